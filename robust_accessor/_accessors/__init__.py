@@ -1,0 +1,1 @@
+"""pandas and xarray: labels in, labels out. No statistics here."""

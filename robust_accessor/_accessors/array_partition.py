@@ -1,0 +1,121 @@
+"""Groups, bins and windows of an xarray object, labelled as xarray would."""
+
+import math
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from xarray.groupers import TimeResampler, UniqueGrouper
+
+from .._engine.checks import flag, listing, whole_number
+from .._engine.segments import Segments
+from .._methods.stamps import Stamps
+
+
+@dataclass(frozen=True)
+class Groups:
+    codes: xr.Variable  # `count` where a key is missing
+    labels: dict[Hashable, xr.Variable]  # the dimensions of the results
+    keys: tuple[Hashable, ...]
+
+    @property
+    def count(self) -> int:
+        return math.prod(len(labels) for labels in self.labels.values())
+
+    def segments(self, sizes: Mapping[Hashable, int]) -> Segments:
+        """The groups along these dimensions, flattened."""
+        return Segments.of_codes(self.codes.set_dims(dict(sizes)).to_numpy().ravel(), self.count)
+
+
+@dataclass(frozen=True)
+class Windows:
+    widths: dict[Hashable, Any]
+    min_periods: int | None
+    centers: dict[Hashable, bool] = field(default_factory=dict)
+
+
+def known_dims(obj: Any, dims: Any) -> list[Hashable]:
+    names = [dims] if isinstance(dims, str) or not np.iterable(dims) else list(dict.fromkeys(dims))
+    for name in names:
+        if name not in obj.dims:
+            raise ValueError(f"unknown dim {name!r}; choose from {listing(obj.dims)}")
+    return names
+
+
+def coordinate(obj: Any, key: Any, role: str) -> xr.DataArray:
+    """A variable by name, such as "time.month", or a DataArray aligned with the object."""
+    if isinstance(key, xr.DataArray):
+        known_dims(obj, key.dims)
+        for dim in key.dims:
+            if dim in key.indexes and dim in obj.indexes and not key.indexes[dim].equals(obj.indexes[dim]):
+                absent = obj.indexes[dim].difference(key.indexes[dim], sort=False)
+                if len(absent):
+                    raise ValueError(f"{role} lack the {dim!r} labels {listing(absent, 5)}")
+                key = key.sel({dim: obj.indexes[dim].to_numpy()})
+            if key.sizes[dim] != obj.sizes[dim]:
+                raise ValueError(f"{role} have {key.sizes[dim]} entries along {dim!r}, not {obj.sizes[dim]}")
+        return key
+    try:
+        if isinstance(key, str) or key in obj.coords:
+            return obj[key]
+    except (KeyError, AttributeError):
+        pass
+    names = [*obj.coords, *(obj.data_vars if isinstance(obj, xr.Dataset) else ())]
+    raise KeyError(f"unknown {role} {key!r}; choose from {listing(names)}")
+
+
+def _encode(key: xr.DataArray, grouper: Any) -> tuple[xr.Variable, Hashable, xr.Variable]:
+    flat = xr.DataArray(key.to_numpy().ravel(), dims="row", name="group" if key.name is None else key.name)
+    order = np.arange(flat.size)
+    if not isinstance(grouper, UniqueGrouper) and Stamps(flat.to_index()).kind != "numbers":  # bins need sorted times
+        order = np.flatnonzero(flat.notnull())
+        order = order[np.argsort(flat.to_numpy()[order], kind="stable")]
+        flat = xr.DataArray(flat.to_numpy()[order], dims=[flat.name], name=flat.name)
+        flat = flat.assign_coords({flat.name: flat})
+    encoded = grouper.reset().factorize(flat)
+    if encoded.codes.shape != flat.shape:
+        raise ValueError(f"the groups of {grouper!r} overlap; give each value one group")
+    codes = np.full(key.size, -1)
+    codes[order] = encoded.codes.to_numpy()
+    name = encoded.unique_coord.dims[0]
+    return xr.Variable(key.dims, codes.reshape(key.shape)), name, xr.Variable(name, encoded.full_index, key.attrs)
+
+
+def group(obj: Any, by: Any, groupers: Mapping[str, Any]) -> Groups:
+    if isinstance(by, Mapping):
+        by, groupers = [], {**by, **groupers}
+    keys = [] if by is None else list(by) if isinstance(by, list | tuple) else [by]
+    pairs = [*((key, UniqueGrouper()) for key in keys), *groupers.items()]
+    if not pairs:
+        raise ValueError("groupby needs the name of a coordinate, a DataArray or a grouper")
+    codes: Any = 0
+    missing: Any = False
+    labels: dict[Hashable, xr.Variable] = {}
+    for key, grouper in pairs:
+        own, name, labels[name] = _encode(coordinate(obj, key, "group key"), grouper)
+        codes, missing = codes * len(labels[name]) + own, missing | (own < 0)
+    names = tuple(key.name if isinstance(key, xr.DataArray) else key for key, _ in pairs)
+    return Groups(codes.where(~missing, math.prod(map(len, labels.values()))).astype(np.int64), labels, names)
+
+
+def resample(obj: Any, indexer: Mapping[Any, Any], **options: Any) -> Groups:
+    if len(indexer) != 1:
+        raise ValueError("resample takes one coordinate and its frequency, such as time='YS'")
+    ((name, rule),) = indexer.items()
+    if Stamps(pd.Index(coordinate(obj, name, "coordinate").to_numpy(), name=name)).kind == "numbers":
+        raise TypeError(f"resample needs dates or durations, but {name!r} holds plain numbers")
+    return group(obj, None, {name: rule if hasattr(rule, "factorize") else TimeResampler(rule, **options)})
+
+
+def roll(obj: Any, widths: Mapping[Any, Any], min_periods: int | None, center: bool | Mapping[Any, bool]) -> Windows:
+    if not widths:
+        raise ValueError("rolling takes a dimension and its window, such as time=5")
+    dims = known_dims(obj, widths)
+    if len(dims) > 1:
+        size = math.prod(whole_number("window", width) for width in widths.values())
+        min_periods = size if min_periods is None else whole_number("min_periods", min_periods, 0, size)
+    centers = {dim: flag("center", center.get(dim, False) if isinstance(center, Mapping) else center) for dim in dims}
+    return Windows(dict(widths), min_periods, centers)

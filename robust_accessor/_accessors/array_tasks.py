@@ -1,0 +1,88 @@
+"""The work on one array or dask chunk. These functions travel to workers, so they take plain records."""
+
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from .._engine import run
+from .._engine.segments import Segments
+from .._engine.statistic import Array, Rule, Statistic
+from .._engine.threads import serial
+from .dtypes import EXACT_INTEGERS, as_array, as_integers, checked_weights, has_large_integers, labels_at
+
+
+@dataclass(frozen=True)
+class Job:
+    statistic: Statistic
+    segments: Segments
+    shared: Sequence[Array]  # covariates that are the same for every lane
+    core: int
+    lazy: bool
+
+    def _covariates(self, own: Sequence[Array]) -> list[Array]:
+        """Weights are checked here, where lazy ones have their values."""
+        covariates = [*self.shared, *own]
+        is_weighted = self.statistic.kernel.startswith("weighted.")
+        return [checked_weights(covariates[0])] if is_weighted else covariates
+
+    def reduce(self, values: Array, *own: Array, shape: tuple[int, ...], pick: Array | None) -> Any:
+        with serial() if self.lazy else nullcontext():
+            results = run.reduce(self.statistic, as_array(values), self.segments, self._covariates(own), self.core)
+        for k, field in enumerate(self.statistic.fields):
+            result = results[k] if pick is None else np.where(pick < 0, 0 if field.count else np.nan, results[k][..., pick])
+            if field.labels is not None:
+                result = label_array(field.labels, result).reshape(result.shape)
+            results[k] = result.reshape(result.shape[:-1] + shape)
+        return tuple(results) if len(results) > 1 else results[0]
+
+    def transform(self, values: Array, *own: Array, rule: Rule) -> Array:
+        with serial() if self.lazy else nullcontext():
+            new = run.transform(rule, self.statistic, as_array(values), self.segments, self._covariates(own), self.core)
+        if values.dtype.kind in "iu" and rule.keeps_integers:
+            return as_integers(new, values)
+        if rule.gives != "cleaned" or not has_large_integers(values):
+            return new
+        if self.lazy:
+            raise ValueError(f"cleaning would round integers above {EXACT_INTEGERS}; load the array or convert it to float")
+        return np.where(new == values.astype(float), values.astype(object), new.astype(object))
+
+
+def label_array(labels: Any, positions: Array) -> Array:
+    """In a type that depends on the labels alone and has room for a missing one."""
+    return np.asarray(labels_at(labels, np.append(positions, np.nan)))[:-1]
+
+
+def apply(
+    function: Callable[..., Any],
+    arrays: Sequence[xr.DataArray],
+    core: Sequence[Hashable],
+    new_sizes: dict[Hashable, int],
+    dtypes: Sequence[Any],
+) -> list[xr.Variable]:
+    """Call `function` with the core dimensions last: chunk by chunk and lazily, if the data are lazy."""
+    first, *others = (array.variable.to_base_variable() for array in arrays)
+    if first.chunks and any(len(first.chunksizes[dim]) > 1 for dim in core):
+        # Joining the core chunks alone could make one chunk of the whole array.
+        first = first.chunk({dim: -1 if dim in core else "auto" for dim in first.dims})
+    others = [other.set_dims({dim: first.sizes[dim] for dim in (*other.dims, *core)}) for other in others]
+    if first.chunks or any(other.chunks for other in others):
+        chunks = {**first.chunksizes, **dict.fromkeys(core, -1)}
+        others = [other.chunk({dim: chunks.get(dim, -1) for dim in other.dims}) for other in others]
+    results = xr.apply_ufunc(
+        function,
+        first,
+        *others,
+        input_core_dims=[list(core)] * len(arrays),
+        output_core_dims=[list(new_sizes)] * len(dtypes),
+        dask="parallelized",
+        dask_gufunc_kwargs={
+            "output_sizes": {dim: size for dim, size in new_sizes.items() if dim not in core},
+            "meta": tuple(np.empty(0, dtype) for dtype in dtypes) if len(dtypes) > 1 else np.empty(0, dtypes[0]),
+        },
+        keep_attrs=False,
+    )
+    return list(results) if isinstance(results, tuple) else [results]

@@ -1,0 +1,85 @@
+"""``.robust`` on DataArrays and Datasets, and their groups and windows."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Generic, TypeVar
+
+import xarray as xr
+
+from .._methods.cleaning import Cleaning
+from .._methods.summaries import Summaries
+from .._methods.trends import Changepoint, Trend
+from .._methods.view import Axis, Columns, Dims, Verbs
+from . import array_partition
+from .array_partition import Groups, Windows
+from .array_view import ArrayView
+
+T = TypeVar("T")
+
+
+class _Xarray(Verbs):
+    def __init__(self, obj: Any, groups: Groups | None = None, windows: Windows | None = None) -> None:
+        self._obj, self._groups, self._windows = obj, groups, windows
+
+    def __repr__(self) -> str:
+        return f"<robust {type(self).__name__}: {type(self._obj).__name__} of sizes {dict(self._obj.sizes)}>"
+
+    def _view(self, dim: Dims, columns: Columns, axis: Axis, *, roles: Sequence[Any] = (), along: Any = False) -> ArrayView:
+        if axis != 0:
+            raise TypeError(f"axis={axis!r} is for DataFrames; xarray objects take dim=")
+        return ArrayView(self._obj, self._groups, self._windows, dim, columns, roles, along)
+
+
+class ArrayWindows(_Xarray, Summaries[T, xr.Dataset], Trend[xr.Dataset], Generic[T]):
+    """Moving windows of a DataArray or Dataset, which offer the summaries and ``trend``."""
+
+
+class _Verbs(_Xarray, Summaries[T, xr.Dataset], Cleaning[T], Trend[xr.Dataset], Changepoint[xr.Dataset], Generic[T]):
+    def rolling(
+        self,
+        dim: Mapping[Any, Any] | None = None,
+        min_periods: int | None = None,
+        center: bool | Mapping[Any, bool] = False,
+        **windows: Any,
+    ) -> ArrayWindows[T]:
+        """Moving windows, as in xarray's ``rolling``. A window along time may also be a duration."""
+        rolling = array_partition.roll(self._obj, {**(dim or {}), **windows}, min_periods, center)
+        if self._groups and list(self._groups.codes.dims) != list(rolling.widths):
+            raise ValueError(f"windows within groups must run along their one dimension, not {self._groups.codes.dims}")
+        return ArrayWindows(self._obj, self._groups, rolling)
+
+
+class ArrayGroups(_Verbs[T], Generic[T]):
+    """Groups or time bins of a DataArray or Dataset, which offer every verb."""
+
+
+class _Grouping(_Verbs[T], Generic[T]):
+    def groupby(self, group: Any = None, **groupers: Any) -> ArrayGroups[T]:
+        """Groups, as in xarray's ``groupby``: names such as "time.month", DataArrays or groupers.
+
+        Verbs work along the dimensions of the keys, unless ``dim=`` names more.
+        """
+        return ArrayGroups(self._obj, array_partition.group(self._obj, group, groupers))
+
+    def resample(
+        self,
+        indexer: Mapping[Any, Any] | None = None,
+        *,
+        closed: str | None = None,
+        label: str | None = None,
+        offset: Any = None,
+        origin: Any = "start_day",
+        **frequencies: Any,
+    ) -> ArrayGroups[T]:
+        """Bins of time, as in xarray's ``resample``: ``resample(time="YS")``."""
+        bins = array_partition.resample(
+            self._obj, {**(indexer or {}), **frequencies}, closed=closed, label=label, offset=offset, origin=origin
+        )
+        return ArrayGroups(self._obj, bins)
+
+
+class DataArrayAccessor(_Grouping[xr.DataArray]):
+    """Robust statistics of a DataArray: ``array.robust``."""
+
+
+class DatasetAccessor(_Grouping[xr.Dataset]):
+    """Robust statistics of each variable of a Dataset: ``dataset.robust``."""

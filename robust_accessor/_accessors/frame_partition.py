@@ -1,0 +1,148 @@
+"""Groups, bins and windows of a pandas object, labelled as pandas would."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._engine.checks import listing, whole_number
+from .._engine.segments import Segments, counting_sort
+from .._engine.statistic import Array
+from .._methods.stamps import Stamps
+from .._methods.windows import windows
+
+
+@dataclass(frozen=True)
+class Partition:
+    segments: Segments
+    index: pd.Index  # of the results
+    keys: tuple[Hashable, ...] = ()  # columns that are not values
+    time: Hashable = None  # the column or level that resampling or windows follow
+    as_index: bool = True
+    pick: Array | None = None  # the segment behind each result, if they are not in step
+
+
+def _columns(obj: Any) -> pd.Index:
+    return obj.columns if isinstance(obj, pd.DataFrame) else pd.Index([])
+
+
+def unknown(role: str, name: Hashable, obj: Any) -> KeyError:
+    names = [*_columns(obj), *(level for level in obj.index.names if level is not None)]
+    return KeyError(f"unknown {role} {name!r}; choose from {listing(names) or 'nothing: the index has no name'}")
+
+
+def column_or_level(obj: Any, name: Hashable, role: str) -> pd.Index:
+    if name in _columns(obj):
+        column = obj[name]
+        if column.ndim > 1:
+            raise ValueError(f"{role} {name!r} names {column.shape[1]} columns; it must name one")
+        return pd.Index(column, name=name)
+    if name is not None and name in obj.index.names:
+        return obj.index.get_level_values(name)
+    raise unknown(role, name, obj)
+
+
+def _key_columns(obj: Any, by: Any) -> tuple[Hashable, ...]:
+    names = []
+    for key in by if isinstance(by, list) else [by]:
+        if isinstance(key, pd.Series):
+            names += [key.name] if key.name in _columns(obj) and key.equals(obj[key.name]) else []
+        elif isinstance(key, Hashable):
+            names.append(key.key if isinstance(key, pd.Grouper) else key)
+    return tuple(name for name in names if name in _columns(obj))
+
+
+def _small_integer_groups(key: pd.Series) -> tuple[Segments, pd.Index] | None:
+    """Integer keys in a narrow range are their own codes, which saves pandas' hashing."""
+    if not isinstance(key.dtype, np.dtype) or key.dtype.kind != "i" or len(key) < 10_000:
+        return None
+    codes = key.to_numpy()
+    lowest = int(codes.min())
+    span = int(codes.max()) - lowest + 1
+    if span > len(codes):
+        return None
+    sizes, order = counting_sort(codes, lowest, span)
+    present = np.flatnonzero(sizes)
+    return Segments.of_sizes(sizes[present], order), pd.Index(present + lowest, key.dtype, name=key.name)
+
+
+def group(obj: Any, by: Any, level: Any, *, as_index: bool, sort: bool, observed: bool, dropna: bool) -> Partition:
+    keys = _key_columns(obj, by)
+    parts = by if isinstance(by, list) else [by]
+    if level is None and sort and len(parts) == 1 and keys == tuple(part for part in parts if isinstance(part, str)):
+        shortcut = _small_integer_groups(obj[keys[0]]) if keys and obj[keys[0]].ndim == 1 else None
+        if shortcut:
+            return Partition(*shortcut, keys, as_index=as_index)
+    options = {"level": level, "sort": sort, "observed": observed, "dropna": dropna}
+    try:
+        groups = obj.groupby(by, **options)
+    except KeyError as error:
+        raise unknown("group key", error.args[0], obj) from None
+    sizes = groups.size()
+    # Given alone, a Grouper numbers the rows in order of time, not as they stand.
+    numbers = (obj.groupby([by], **options) if isinstance(by, pd.Grouper) else groups).ngroup()
+    codes = numbers.fillna(len(sizes)).to_numpy(np.int64)
+    order = counting_sort(np.where(codes < 0, len(sizes), codes), 0, len(sizes) + 1)[1]
+    return Partition(Segments.of_sizes(sizes.to_numpy(np.int64), order), sizes.index, keys, as_index=as_index)
+
+
+def resample(obj: Any, rule: Any, on: Hashable, level: Hashable, **options: Any) -> Partition:
+    if on is not None:
+        time = column_or_level(obj, on, "column")
+    else:
+        time = obj.index if level is None else obj.index.get_level_values(level)
+    if Stamps(time).kind == "numbers":
+        raise TypeError("resample needs dates or durations, but the axis holds plain numbers; name the dates with on=")
+    present = np.flatnonzero(time.notna())
+    order = present[time[present].argsort(kind="stable")]
+    stamps = time[order] if isinstance(time, pd.PeriodIndex) else Stamps(time[order]).labels.rename(time.name)
+    sizes = pd.Series(order, stamps).resample(rule, **options).count().fillna(0)
+    rows = None if time.is_monotonic_increasing else np.append(order, np.flatnonzero(time.isna()))
+    segments = Segments.of_sizes(sizes.to_numpy(np.int64), rows)
+    return Partition(segments, sizes.index, _key_columns(obj, on), time.name if level is not None else on)
+
+
+def roll(
+    obj: Any,
+    groups: Partition | None,
+    window: Any,
+    *,
+    min_periods: int | None,
+    center: bool,
+    on: Hashable,
+    closed: str | None,
+    step: int | None,
+) -> Partition:
+    base = groups.segments if groups else Segments.whole(len(obj))
+    time = obj.index if on is None else column_or_level(obj, on, "column")
+    if isinstance(window, pd.api.indexers.BaseIndexer) and not groups:
+        bounds = np.clip(window.get_window_bounds(len(obj), min_periods, center, closed), 0, len(obj)).astype(np.int64)
+        needed = window.window_size if min_periods is None else whole_number("min_periods", min_periods, 0)
+        segments = Segments(bounds.min(axis=0), bounds[1], None, needed, windows=True)
+    else:
+        segments = windows(base, window, lambda: time, center=center, min_periods=min_periods, closed=closed)
+    rows = segments.rows(len(obj))[: len(segments)]
+    partition = Partition(segments, obj.index, _key_columns(obj, on), on)
+    if groups:
+        owners = groups.index.repeat(base.sizes)
+        partition = replace(partition, index=joined(owners, obj.index[rows]), keys=groups.keys + partition.keys)
+    elif segments.order is not None:
+        partition = replace(partition, pick=np.argsort(rows))
+    if step is None:
+        return partition
+    places = np.arange(len(rows)) - np.repeat(base.starts, base.sizes)
+    kept = np.flatnonzero(places % whole_number("step", step) == 0)
+    return replace(partition, index=partition.index[kept], pick=kept if partition.pick is None else partition.pick[kept])
+
+
+def joined(*indexes: pd.Index) -> pd.MultiIndex:
+    """One index with the levels of all, which are equally long."""
+    parts = [index if isinstance(index, pd.MultiIndex) else pd.MultiIndex.from_arrays([index]) for index in indexes]
+    return pd.MultiIndex(
+        [level for part in parts for level in part.levels],
+        [codes for part in parts for codes in part.codes],
+        names=[name for part in parts for name in part.names],
+        verify_integrity=False,
+    )

@@ -1,0 +1,191 @@
+"""A Series or DataFrame as lanes along an axis, and results put back under its labels."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_list_like
+
+from .._engine import run
+from .._engine.checks import choice, listing
+from .._engine.segments import Segments
+from .._engine.statistic import Array, Rule, Statistic
+from .._methods.stamps import kind_of
+from .._methods.view import Axis, Columns
+from .dtypes import as_array, checked_weights, is_numeric, labels_at, not_numeric, restore_column
+from .frame_partition import Partition, column_or_level, joined
+
+
+def column_positions(frame: pd.DataFrame, names: Columns) -> list[int]:
+    several = is_list_like(names) and not (isinstance(names, tuple) and names in frame.columns)
+    positions: list[int] = []
+    for name in names if several else [names]:  # type: ignore[union-attr]
+        if name not in frame.columns:
+            raise KeyError(f"unknown column {name!r}; choose from {listing(frame.columns)}")
+        found = frame.columns.get_loc(name)
+        positions += [found] if isinstance(found, int) else np.arange(frame.shape[1])[found].tolist()
+    return positions
+
+
+def _value_positions(frame: pd.DataFrame, asked: Columns, excluded: Sequence[Any]) -> list[int]:
+    if asked is not None:
+        positions = column_positions(frame, asked)
+        for position in positions:
+            if not is_numeric(frame.iloc[:, position]):
+                raise TypeError(not_numeric(frame.columns[position], frame.iloc[:, position]))
+        return positions
+    names = [name for name in excluded if name is not None and isinstance(name, Hashable) and name in frame.columns]
+    skipped = set(column_positions(frame, names))
+    others = [(position, dtype) for position, dtype in enumerate(frame.dtypes) if position not in skipped]
+    positions = [k for k, dtype in others if dtype.kind in "iuf" or (dtype == object and is_numeric(frame.iloc[:, k]))]
+    if others and not positions and len(frame):
+        reasons = (not_numeric(frame.columns[k], frame.iloc[:, k]) for k, _ in others[:3])
+        raise TypeError(f"no column holds numbers: {'. '.join(reasons)}")
+    return positions
+
+
+class FrameView:
+    """`source` supplies stamps, labels and weights. `obj` is `source`, or a selection of its columns."""
+
+    def __init__(
+        self, source: Any, obj: Any, partition: Partition | None, columns: Columns, axis: Axis, roles: Sequence[Any]
+    ) -> None:
+        self._source, self._obj, self._partition = source, obj, partition
+        self._along_rows = choice("axis", axis, (0, 1, "index", "columns")) in (1, "columns")
+        if self._along_rows and (obj.ndim == 1 or partition):
+            raise ValueError("axis=1 needs a DataFrame without groups or windows")
+        if obj.ndim == 1:
+            if columns is not None:
+                raise TypeError("columns= needs a DataFrame or a Dataset, but this is a Series")
+            if not is_numeric(obj) and len(obj):
+                raise TypeError(not_numeric(obj.name, obj))
+            self._values, self._axis = as_array(obj) if len(obj) else np.empty(0), obj.index
+            return
+        if columns is None and obj is not source:
+            columns = [name for name in obj.columns.unique() if not any(name == r for r in roles if isinstance(r, Hashable))]
+        self._positions = _value_positions(obj, columns, [*roles, *(partition.keys if partition else ())])
+        picked = obj if self._positions == list(range(obj.shape[1])) else obj.iloc[:, self._positions]
+        self._values = as_array(picked) if self._along_rows else as_array(picked).T
+        self._lanes, self._axis = picked.axes if self._along_rows else picked.axes[::-1]
+
+    @property
+    def segments(self) -> Segments:
+        return self._partition.segments if self._partition else Segments.whole(len(self._axis))
+
+    def _lookup(self, name: Hashable, role: str) -> pd.Index:
+        holder = pd.Series(0, self._axis) if self._along_rows else self._source
+        return column_or_level(holder, name, role)
+
+    def time(self, x: Hashable) -> pd.Index:
+        x = self._partition.time if x is None and self._partition else x
+        if x is not None:
+            return self._lookup(x, "x")
+        axis = self._axis
+        if isinstance(axis, pd.MultiIndex):
+            levels = [axis.get_level_values(k) for k in range(axis.nlevels)]
+            times = [level for level in levels if _is_time(level)]
+            if len(times) != 1:
+                raise ValueError(f"say with x= which level is the time axis: {listing(axis.names)}")
+            return times[0]
+        if axis.name is None and axis.dtype.kind == "i" and self._source.ndim == 2 and not self._along_rows:
+            keys = self._partition.keys if self._partition else ()
+            for position, (name, dtype) in enumerate(self._source.dtypes.items()):
+                is_candidate = name not in keys and (dtype.kind not in "iufb" or str(name).lower() == "year")
+                if is_candidate and _is_time(column := pd.Index(self._source.iloc[:, position])):
+                    cure = " after pd.to_datetime, as it holds dates as text" if kind_of(column) == "text dates" else ""
+                    raise ValueError(f"the index only numbers the rows; pass x={name!r} to use that column{cure}")
+        return axis
+
+    def units_of(self, x: Hashable) -> None:
+        return None
+
+    def labels(self, key: Any, role: str) -> pd.Index:
+        if isinstance(key, Hashable):
+            return self._lookup(key, role)
+        if isinstance(key, pd.Series) and not key.index.equals(self._axis):
+            if not key.index.is_unique:
+                raise ValueError(f"{role} cannot be aligned by label, because their index has duplicates")
+            absent = self._axis.difference(key.index, sort=False)
+            if len(absent):
+                raise ValueError(f"{role} lack the labels {listing(absent, 5)}")
+            key = key.reindex(self._axis)
+        if np.shape(key) != (len(self._axis),):
+            raise ValueError(f"{role} must have one entry for each of {len(self._axis)} values, not shape {np.shape(key)}")
+        return pd.Index(key)
+
+    def covariate(self, key: Any, role: str) -> Array:
+        column = pd.Series(self.labels(key, role))
+        if not (is_numeric(column) or column.dtype.kind == "b"):
+            raise TypeError(not_numeric(role if column.name is None else column.name, column))
+        return checked_weights(as_array(column))
+
+    def reduce(self, statistic: Statistic, covariates: Sequence[Any] = (), segments: Segments | None = None) -> Any:
+        results = run.reduce(statistic, self._values, self.segments if segments is None else segments, covariates)
+        partition, is_series = self._partition, self._obj.ndim == 1
+        if partition and partition.pick is not None:
+            results = [result[..., partition.pick] for result in results]
+        if statistic.is_record:
+            return self._record(statistic, results)
+        if partition is None:
+            return float(results[0][0]) if is_series else pd.Series(results[0][:, 0], self._lanes)
+        if is_series:
+            return self._with_keys(pd.Series(results[0], partition.index, name=self._obj.name, copy=False))
+        return self._with_keys(pd.DataFrame(results[0].T, partition.index, self._lanes, copy=False))
+
+    def _record(self, statistic: Statistic, results: list[Array]) -> Any:
+        partition, is_series = self._partition, self._obj.ndim == 1
+        columns = {
+            field.name: result.T.ravel() if field.labels is None else labels_at(field.labels, result.T).array
+            for field, result in zip(statistic.fields, results, strict=True)
+        }
+        if partition is None and is_series:
+            has_labels = any(field.labels is not None for field in statistic.fields)
+            values = [column[0] for column in columns.values()]
+            record = pd.Series(values, list(columns), object if has_labels else float, self._obj.name)
+        elif partition is None or is_series:
+            record = pd.DataFrame(columns, partition.index if partition else self._lanes, copy=False)
+        else:
+            groups, lanes = np.indices((len(partition.index), len(self._lanes))).reshape(2, -1)
+            record = pd.DataFrame(columns, joined(joined(partition.index)[groups], joined(self._lanes)[lanes]), copy=False)
+        record.attrs = dict(statistic.attrs)
+        return self._with_keys(record) if partition else record
+
+    def _with_keys(self, result: Any) -> Any:
+        partition = self._partition
+        assert partition is not None
+        return result if partition.as_index else result.reset_index(list(range(partition.index.nlevels)))
+
+    def transform(
+        self, rule: Rule, statistic: Statistic, covariates: Sequence[Any] = (), segments: Segments | None = None
+    ) -> Any:
+        obj = self._obj
+        new = run.transform(rule, statistic, self._values, self.segments if segments is None else segments, covariates)
+        if obj.ndim == 1:
+            result = pd.Series(restore_column(new, obj, rule), obj.index, name=obj.name, copy=False)
+        else:
+            result = self._rebuilt(new if self._along_rows else new.T, rule)
+        result.attrs = dict(obj.attrs) if rule.gives in ("cleaned", "residuals") else {}
+        return result
+
+    def _rebuilt(self, new: Array, rule: Rule) -> pd.DataFrame:
+        frame, positions = self._obj, self._positions
+        is_whole = positions == list(range(frame.shape[1]))
+        if rule.gives == "flags" and not is_whole:
+            flags = np.zeros(frame.shape, bool)
+            flags[:, positions], new, is_whole = new, flags, True
+        if is_whole and (rule.gives == "flags" or all(dtype == new.dtype for dtype in set(frame.dtypes))):
+            return pd.DataFrame(new, frame.index, frame.columns, copy=False)
+        lanes = {position: lane for lane, position in enumerate(positions)}
+        columns = {}
+        for position, (_, column) in enumerate(frame.items()):
+            values = restore_column(new[:, lanes[position]], column, rule) if position in lanes else column.array.copy()
+            columns[position] = pd.Series(values, dtype=values.dtype, copy=False)
+        result = pd.DataFrame(columns, copy=False)
+        result.index, result.columns = frame.index, frame.columns
+        return result
+
+
+def _is_time(labels: pd.Index) -> bool:
+    kind = kind_of(labels)
+    return kind in ("dates", "text dates") or (kind == "numbers" and str(labels.name).lower() == "year")

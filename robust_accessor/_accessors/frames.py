@@ -1,0 +1,149 @@
+"""``.robust`` on Series and DataFrames, and their groups and windows."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any, Generic, TypeVar, overload
+
+import pandas as pd
+
+from .._methods.cleaning import RowDropping
+from .._methods.summaries import Summaries
+from .._methods.trends import Changepoint, Trend
+from .._methods.view import Axis, Columns, Dims, Verbs
+from . import frame_partition
+from .frame_partition import Partition
+from .frame_view import FrameView, column_positions
+
+T = TypeVar("T")
+
+
+class _Pandas(Verbs):
+    def __init__(self, obj: Any, partition: Partition | None = None, source: Any = None) -> None:
+        self._obj, self._partition = obj, partition
+        self._source = obj if source is None else source
+
+    def __repr__(self) -> str:
+        parts = f", {len(self._partition.index):,} parts" if self._partition else ""
+        return f"<robust {type(self).__name__}: {type(self._obj).__name__} of shape {self._obj.shape}{parts}>"
+
+    def _view(self, dim: Dims, columns: Columns, axis: Axis, *, roles: Sequence[Any] = (), along: Any = False) -> FrameView:
+        if dim is not None:
+            raise TypeError(f"dim={dim!r} is for xarray objects; pandas takes x= for the time and columns= for values")
+        return FrameView(self._source, self._obj, self._partition, columns, axis, roles)
+
+    def _without(self, flags: Any) -> Any:
+        return self._obj.loc[~(flags if flags.ndim == 1 else flags.any(axis=1)).to_numpy(bool)]
+
+    def _select(self, columns: Any) -> Any:
+        if self._obj.ndim == 1:
+            raise TypeError("only a DataFrame has columns to select")
+        column_positions(self._obj, columns)
+        return type(self)(self._obj[columns], self._partition, self._source)
+
+
+class Windows(_Pandas, Summaries[T, pd.DataFrame], Trend[pd.DataFrame], Generic[T]):
+    """Moving windows of a Series or DataFrame, which offer the summaries and ``trend``."""
+
+    @overload
+    def __getitem__(self, columns: list[Any]) -> "Windows[pd.DataFrame]": ...
+    @overload
+    def __getitem__(self, columns: Hashable) -> "Windows[pd.Series]": ...
+    def __getitem__(self, columns: Any) -> Any:
+        return self._select(columns)
+
+
+class _Rolling(_Pandas, Generic[T]):
+    def rolling(
+        self,
+        window: Any,
+        min_periods: int | None = None,
+        center: bool = False,
+        *,
+        on: Hashable = None,
+        closed: str | None = None,
+        step: int | None = None,
+    ) -> Windows[T]:
+        """Moving windows of a count or a duration. The parameters are those of pandas' ``rolling``.
+
+        Examples
+        --------
+        >>> pd.Series([1, 2, 4, 8]).robust.rolling(3).mad().tolist()
+        [nan, nan, 1.0, 2.0]
+        """
+        partition = frame_partition.roll(
+            self._source, self._partition, window, min_periods=min_periods, center=center, on=on, closed=closed, step=step
+        )
+        return Windows(self._obj, partition, self._source)
+
+
+class Groups(
+    _Rolling[T], Summaries[T, pd.DataFrame], RowDropping[T], Trend[pd.DataFrame], Changepoint[pd.DataFrame], Generic[T]
+):
+    """Groups or time bins of a Series or DataFrame, which offer every verb."""
+
+    @overload
+    def __getitem__(self, columns: list[Any]) -> "Groups[pd.DataFrame]": ...
+    @overload
+    def __getitem__(self, columns: Hashable) -> "Groups[pd.Series]": ...
+    def __getitem__(self, columns: Any) -> Any:
+        return self._select(columns)
+
+
+class _Grouping(_Rolling[T], Generic[T]):
+    def groupby(
+        self,
+        by: Any = None,
+        level: Any = None,
+        *,
+        as_index: bool = True,
+        sort: bool = True,
+        group_keys: bool = True,
+        observed: bool = True,
+        dropna: bool = True,
+    ) -> Groups[T]:
+        """Groups of rows. The parameters are those of pandas' ``groupby``.
+
+        Cleaning keeps the rows and their order, and leaves rows with a missing key as they are.
+
+        Examples
+        --------
+        >>> df = pd.DataFrame({"site": list("aaabbb"), "no2": [1, 2, 4, 10, 30, 70]})
+        >>> df.robust.groupby("site")["no2"].mad().to_dict()
+        {'a': 1.0, 'b': 20.0}
+        """
+        partition = frame_partition.group(
+            self._obj, by, level, as_index=as_index, sort=sort, observed=observed, dropna=dropna
+        )
+        return Groups(self._obj, partition)
+
+    def resample(
+        self,
+        rule: Any,
+        *,
+        closed: str | None = None,
+        label: str | None = None,
+        on: Hashable = None,
+        level: Hashable = None,
+        origin: Any = "start_day",
+        offset: Any = None,
+    ) -> Groups[T]:
+        """Bins of time. The parameters are those of pandas' ``resample``."""
+        partition = frame_partition.resample(
+            self._obj, rule, on, level, closed=closed, label=label, origin=origin, offset=offset
+        )
+        return Groups(self._obj, partition)
+
+
+class SeriesAccessor(
+    _Grouping[pd.Series], Summaries[float, pd.Series], RowDropping[pd.Series], Trend[pd.Series], Changepoint[pd.Series]
+):
+    """Robust statistics of a Series: ``series.robust``."""
+
+
+class DataFrameAccessor(
+    _Grouping[pd.DataFrame],
+    Summaries[pd.Series, pd.DataFrame],
+    RowDropping[pd.DataFrame],
+    Trend[pd.DataFrame],
+    Changepoint[pd.DataFrame],
+):
+    """Robust statistics of a DataFrame: ``frame.robust``."""

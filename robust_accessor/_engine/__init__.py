@@ -1,0 +1,1 @@
+"""Runs kernels over the lanes and segments of plain arrays."""

@@ -1,0 +1,72 @@
+"""Cutting work into blocks that fit the cache, so that no layout or dtype needs a whole copy."""
+
+import math
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .segments import Segments
+from .statistic import Array, Statistic
+from .threads import pieces, workers
+
+LARGEST = 1 << 17  # values in a block
+SMALLEST = 1 << 15  # at a cost of 1: less would not repay the hand-over to a thread
+LONG = 1 << 14  # a longer series is summarised on its own
+CACHE_LINE = 8
+
+
+class Block(NamedTuple):
+    lanes: tuple[Any, ...]  # an index into the leading axes
+    segments: slice
+
+
+def _lane_indexes(shape: tuple[int, ...], most: int) -> Iterator[tuple[Any, ...]]:
+    """Basic indexes that cover an array in parts of at most `most` elements."""
+    axis = next(k for k in range(len(shape)) if math.prod(shape[k + 1 :]) <= most)
+    inner = (slice(None),) * (len(shape) - axis - 1)
+    for outer in np.ndindex(*shape[:axis]):
+        for piece in pieces(shape[axis], most // math.prod(shape[axis + 1 :])):
+            yield (*outer, piece, *inner)
+
+
+def plan(shape: tuple[int, ...], interleaved: bool, segments: Segments, statistic: Statistic) -> list[Block]:
+    """Blocks for lanes of this shape, which may be `interleaved` in memory."""
+    lanes, count = math.prod(shape), len(segments)
+    if lanes == 0 or count == 0:
+        return []
+    if lanes == count == 1:
+        return [Block((slice(None),) * len(shape), slice(0, 1))]
+    sizes = segments.sizes
+    slides = segments.windows and statistic.kind == "summary" and statistic.cost == 1
+    work = np.cumsum((sizes >> 6) + 2 if slides else sizes + 4)
+    budget = int(min(max(lanes * work[-1] / (4 * workers()), SMALLEST / statistic.cost), LARGEST))
+    # Lanes that share cache lines are gathered together.
+    together = min(CACHE_LINE, max(lanes // workers(), 1)) if interleaved and sizes.max() <= LARGEST else 1
+    if slides:  # a block must sort its first window
+        budget = max(budget, 16 * int(sizes.max()))
+    cuts = np.searchsorted(work, np.arange(budget, work[-1], budget), side="right")
+    long = np.flatnonzero(sizes >= LONG) if not segments.windows else cuts[:0]
+    edges = np.unique(np.concatenate([[0, count], cuts, long, long + 1])).tolist()
+    indexes = _lane_indexes(shape, max(budget // int(work[-1]), together))
+    return [Block(index, slice(*pair)) for index in indexes for pair in pairwise(edges)]
+
+
+def gather(array: Array, rows: slice, order: Array | None, core: int) -> Array:
+    """Some rows of some lanes as a table, with a row for each lane. The last `core` axes hold the rows."""
+    if order is not None:
+        array = array.take(order[rows], axis=-1) if array.flags.c_contiguous else array[..., order[rows]]
+    elif core == 1:
+        array = array[..., rows]
+    split = array.ndim - core
+    shape = (math.prod(array.shape[:split]), math.prod(array.shape[split:]))
+    if core == 1 and shape[0] == 1 and shape[1] >= LONG:
+        return array.reshape(shape)  # converted piece by piece, where that is possible
+    return floats(array).reshape(shape)
+
+
+def floats(array: Array) -> Array:
+    """Contiguous float64, copied only if it is not."""
+    array = np.ascontiguousarray(array, np.float64)
+    return array if array.flags.aligned else array.copy()

@@ -1,0 +1,117 @@
+"""The stretches of an axis that a kernel sees one at a time: all of it, groups or windows."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from .statistic import Array, load
+from .threads import pieces, run_tasks, workers
+
+MAX_UNSORTED = 10**8
+
+
+@dataclass(frozen=True)
+class Segments:
+    """Segment k holds the rows ``order[starts[k]:stops[k]]``. No `order` means the rows as they stand.
+
+    Groups follow one another, and rows that belong to none come last. Windows may overlap.
+    """
+
+    starts: Array
+    stops: Array
+    order: Array | None = None
+    min_count: int = 1
+    windows: bool = False
+
+    @classmethod
+    def whole(cls, length: int, min_count: int = 1) -> Self:
+        return cls(np.zeros(1, np.int64), np.array([length], np.int64), min_count=min_count)
+
+    @classmethod
+    def of_sizes(cls, sizes: Array, order: Array | None) -> Self:
+        stops = np.cumsum(sizes, dtype=np.int64)
+        return cls(stops - sizes, stops, order)
+
+    @classmethod
+    def of_codes(cls, codes: Array, groups: int) -> Self:
+        """Groups 0 to `groups` - 1, each in its original order. The code `groups` belongs to none."""
+        sizes, order = counting_sort(codes, 0, groups + 1)
+        return cls.of_sizes(sizes[:-1], order)
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    @property
+    def sizes(self) -> Array:
+        return self.stops - self.starts
+
+    @property
+    def end(self) -> int:
+        return int(self.stops[-1]) if len(self) else 0
+
+    def rows(self, length: int) -> Array:
+        return np.arange(length) if self.order is None else self.order
+
+    def codes(self, length: int) -> Array:
+        """The group of each row, numbered as in `of_codes`."""
+        codes = np.full(length, len(self))
+        codes[self.rows(length)[: self.end]] = np.repeat(np.arange(len(self)), self.sizes)
+        return codes
+
+    def sorted_by(self, keys: Array) -> Self:
+        """The same segments, each in the order of `keys`."""
+        arranged = (keys if self.order is None else keys[self.order])[: self.stops.max(initial=0)]
+        falls = np.flatnonzero(~(arranged[1:] >= arranged[:-1])) + 1
+        if not len(falls) or (np.searchsorted(falls, self.stops) <= np.searchsorted(falls, self.starts, "right")).all():
+            return self
+        if self.windows:
+            return self._separated(keys)
+        by_key = np.argsort(keys, kind="stable")
+        if self.order is None and len(self) == 1:
+            return replace(self, order=by_key)
+        within = counting_sort(self.codes(len(keys))[by_key], 0, len(self) + 1)[1]
+        return replace(self, order=by_key if within is None else by_key[within])
+
+    def _separated(self, keys: Array) -> Self:
+        """Windows that no longer share their rows, so that each can have its own order."""
+        sizes = self.sizes
+        if sizes.sum() > MAX_UNSORTED:
+            raise ValueError(f"windows over unsorted times may hold {MAX_UNSORTED:,} values in all; sort by time first")
+        window = np.repeat(np.arange(len(self)), sizes)
+        rows = self.rows(len(keys))[np.arange(len(window)) + (self.stops - np.cumsum(sizes))[window]]
+        return replace(self.of_sizes(sizes, rows[np.lexsort((keys[rows], window))]), min_count=self.min_count)
+
+    def count_windows(self, before: int, after: int, min_count: int = 1) -> Self:
+        """For each row of a group, the rows from `before` places back to `after` places on."""
+        rows = np.arange(self.end)
+        first, last = (0, self.end) if len(self) == 1 else np.repeat([self.starts, self.stops], self.sizes, axis=1)
+        stops = np.minimum(rows + (min(after, self.end) + 1), last)
+        starts = np.clip(rows - min(before, self.end), first, stops)
+        return type(self)(starts, stops, self.order, min_count, windows=True)
+
+    def duration_windows(self, ticks: Array, before: int, after: int | None, min_count: int = 1) -> Self:
+        """Likewise in units of `ticks`, which rise within each group. No `after` ends at the row itself."""
+        arranged = np.ascontiguousarray(ticks if self.order is None else ticks[self.order])
+        starts, stops = np.empty((2, self.end), np.int64)
+        before, ahead = (min(reach or 0, 2**63 - 1) for reach in (before, after))
+        load("segments.duration_bounds")(arranged, np.append(self.starts, self.end), before, ahead, starts, stops)
+        stops = np.arange(1, self.end + 1) if after is None else stops
+        return type(self)(starts, stops, self.order, min_count, windows=True)
+
+
+def counting_sort(codes: Array, lowest: int, count: int) -> tuple[Array, Array | None]:
+    """How often each of `count` codes from `lowest` occurs, and the stable order that sorts them."""
+    codes = np.ascontiguousarray(codes, np.int64)
+    threads = min(workers(), 1 + len(codes) // max(8 * count, 1 << 17))
+    shares = pieces(len(codes), len(codes) // threads + 1)
+    counts = np.zeros((len(shares), count), np.int64)
+    count_codes, place_rows = load("segments.count_codes"), load("segments.place_rows")
+    run_tasks(lambda k: count_codes(codes[shares[k]], lowest, counts[k]), range(len(shares)))
+    sizes = counts.sum(axis=0)
+    if all((part[1:] >= part[:-1]).all() for part in (codes[:1000], codes)):
+        return sizes, None
+    places = np.cumsum(sizes) - sizes + np.cumsum(counts, axis=0) - counts
+    order = np.empty(len(codes), np.int64)
+    run_tasks(lambda k: place_rows(codes[shares[k]], lowest, shares[k].start, places[k], order), range(len(shares)))
+    return sizes, order

@@ -1,0 +1,75 @@
+"""What the engine needs to know about a statistic. Kernels go by name, so that these records pickle."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from importlib import import_module
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+@cache
+def load(name: str) -> Any:
+    """The compiled kernel "module.function". Nothing imports numba before this is first called."""
+    module, function = name.split(".")
+    return getattr(import_module(f"robust_accessor._kernels.{module}"), function).compiled()
+
+
+@dataclass(frozen=True)
+class Field:
+    """One output. In `units`, "{}" stands for the units of the data; None means unknown."""
+
+    name: str
+    units: str | None = "{}"
+    count: bool = False
+    labels: Any = None  # if given, the kernel's number is a position in these
+
+    @property
+    def dtype(self) -> type:
+        return np.int64 if self.count else np.float64
+
+
+COUNT = Field("n", "1", count=True)
+
+
+@dataclass(frozen=True)
+class Statistic:
+    """A kernel with its options and outputs.
+
+    A "summary" kernel sees sorted values and a "series" kernel complete rows in order; a "rows"
+    kernel sees the same and writes one number for each row. The field `COUNT` needs no writing.
+    """
+
+    kernel: str
+    fields: tuple[Field, ...]
+    options: Sequence[float] | Array = ()  # a series kernel may have a row of them for each segment
+    kind: Literal["summary", "series", "rows"] = "summary"
+    keep_infinite: bool = False
+    cost: float = 1  # time for one value, relative to sorting it
+    shortcut: Callable[..., float] | None = None  # the same summary of a long series, without sorting
+    finish: Callable[[Array], None] | None = None  # completes a block's fields in place
+    attrs: Mapping[str, str | float] = field(default_factory=dict)
+
+    @property
+    def is_record(self) -> bool:
+        return len(self.fields) > 1
+
+
+@dataclass(frozen=True)
+class Rule:
+    """Turns each value, with the named fields of its group or window, into a new value."""
+
+    function: Callable[..., Array]
+    uses: tuple[str, ...]
+    gives: Literal["cleaned", "residuals", "scores", "flags"]
+    keeps_integers: bool = False
+
+    def dtype(self, data: np.dtype[Any]) -> np.dtype[Any]:
+        if self.gives == "flags":
+            return np.dtype(bool)
+        keeps = data.kind == "f" and (data.itemsize >= 4 or self.gives == "cleaned")
+        return data.newbyteorder("=") if keeps else np.dtype(float)

@@ -1,0 +1,100 @@
+"""How kernels are compiled and cached, and the array types that they take."""
+
+import hashlib
+import inspect
+import re
+import threading
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import numba
+import numpy as np
+from numba import types
+from numba.extending import register_jitable
+from numpy.typing import NDArray
+
+Values = Annotated[NDArray[np.float64], types.float64[::1]]
+Table = Annotated[NDArray[np.float64], types.float64[:, ::1]]
+Cube = Annotated[NDArray[np.float64], types.float64[:, :, ::1]]
+Integers = Annotated[NDArray[np.int64], types.int64[::1]]
+# Read-only types accept writable arrays too, so the caller's data need no copy and no second compile.
+ReadValues = Annotated[NDArray[np.float64], types.Array(types.float64, 1, "C", readonly=True)]
+ReadIntegers = Annotated[NDArray[np.int64], types.Array(types.int64, 1, "C", readonly=True)]
+ReadTable = Annotated[NDArray[np.float64], types.Array(types.float64, 2, "C", readonly=True)]
+# Unsigned, because a signed index costs a wrap-around test at every use.
+Order = NDArray[np.uint32]
+at = np.uint64
+
+# A summary sees the sorted values of one series. It must leave them as they are: windows reuse them.
+SummaryKernel = Annotated[
+    Callable[[Values, Values, Values], None],
+    types.FunctionType(types.none(types.float64[::1], types.float64[::1], types.float64[::1])),
+]
+# A series kernel sees its own copy of the complete rows (values in row 0, covariates below), and
+# scratch memory last.
+SeriesKernel = Annotated[
+    Callable[[Table, Values, Values, Values], None],
+    types.FunctionType(types.none(types.float64[:, ::1], *[types.float64[::1]] * 3)),
+]
+
+F = TypeVar("F", bound=Callable[..., Any])
+_SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
+
+
+def step(function: F) -> F:
+    """Make a function callable from compiled code. It stays plain Python for other callers."""
+    return register_jitable(error_model="numpy")(function)
+
+
+def inline(function: F) -> F:
+    """A `step` that is small or hot enough to be merged into its callers."""
+    return register_jitable(error_model="numpy", forceinline=True)(function)
+
+
+def outline(function: F) -> F:
+    """A `step` that mostly calls large steps, pasted into its callers before they are compiled.
+
+    numba optimises a callee anew at each level of calls above it, so a level less saves seconds.
+    """
+    return numba.njit(inline="always")(function)
+
+
+@cache
+def _sources(path: Path) -> frozenset[bytes]:
+    source = path.read_bytes()
+    imported = re.findall(r"^from \.(\w+) import", source.decode(), flags=re.MULTILINE)
+    return frozenset([source]).union(*(_sources(path.with_stem(name)) for name in imported))
+
+
+class kernel:
+    """An entry point: compiled on first use, for the one signature that its annotations give."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+        self._compiled: Any = None
+        self._lock = threading.Lock()
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.compiled()(*arguments)
+
+    def compiled(self) -> Any:
+        if self._compiled is None:
+            with self._lock:
+                self._compiled = self._compiled or self._compile()
+        return self._compiled
+
+    def _compile(self) -> Any:
+        function = self._function
+        hints = [parameter.annotation for parameter in inspect.signature(function).parameters.values()]
+        signature = tuple(_SCALARS.get(hint) or hint.__metadata__[0] for hint in hints)
+        # numba names cache files after the function and misses edits to callees in other files,
+        # so the name carries a digest of every source that the function can reach.
+        sources = b"".join(sorted(_sources(Path(inspect.getfile(function)))))
+        digest = hashlib.sha256(sources + repr(numba.config.BOUNDSCHECK).encode()).hexdigest()
+        function.__qualname__ = f"{function.__name__}_{digest[:12]}"
+        try:
+            return numba.njit([signature], cache=True, nogil=True, error_model="numpy")(function)
+        except (RuntimeError, OSError):  # no cache folder can be written
+            return numba.njit([signature], nogil=True, error_model="numpy")(function)

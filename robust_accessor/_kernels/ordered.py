@@ -1,0 +1,80 @@
+"""What can be read off sorted values: quantiles, deviations, moments."""
+
+import numpy as np
+
+from .compile import Values, at, inline, step
+from .selection import midpoint
+from .sorting import count_below, count_up_to
+
+
+@inline
+def between(low: float, high: float, share: float) -> float:
+    """Linear interpolation that also holds at infinite ends."""
+    if share == 0 or low == high:
+        return low
+    return low + (high - low) * share if high - low < np.inf else low * (1 - share) + high * share
+
+
+@inline
+def quantile(ordered: Values, probability: float) -> float:
+    position = probability * (len(ordered) - 1)
+    rank = int(position)
+    return between(ordered[rank], ordered[min(rank + 1, len(ordered) - 1)], position - rank)
+
+
+@inline
+def finite_part(ordered: Values) -> Values:
+    if ordered[0] > -np.inf and ordered[-1] < np.inf:
+        return ordered
+    return ordered[count_up_to(ordered, -np.inf) : count_below(ordered, np.inf)]
+
+
+@step
+def ranked_deviation(ordered: Values, center: float, rank: int) -> float:
+    """The distance from a finite `center` that has this 0-based rank.
+
+    The rank + 1 nearest values are neighbours, so this is the reach of the narrowest such run.
+    """
+    start, size = 0, len(ordered) - rank
+    while size > 1:
+        half = size >> 1
+        probe = start + half
+        start += half * (ordered[at(probe + rank)] - center < center - ordered[at(probe)])
+        size -= half
+    reach = max(center - ordered[at(start)], ordered[at(start + rank)] - center)
+    if start + rank + 1 < len(ordered):
+        reach = min(reach, max(center - ordered[at(start + 1)], ordered[at(start + rank + 1)] - center))
+    return reach
+
+
+@inline
+def median_deviation(ordered: Values, center: float) -> float:
+    n = len(ordered)
+    if not np.isfinite(center):
+        return np.nan
+    low = ranked_deviation(ordered, center, (n - 1) // 2)
+    return low if n % 2 else midpoint(low, ranked_deviation(ordered, center, n // 2))
+
+
+@step
+def mean(ordered: Values) -> float:
+    n = len(ordered)
+    if np.isinf(ordered[0]) or np.isinf(ordered[-1]):
+        return ordered[0] + ordered[-1]
+    # Summing distances from the middle value keeps the mean of equal values exact.
+    middle, share, total = ordered[n // 2], 1 / n, 0.0
+    for i in range(n):
+        total += (ordered[i] / 2 - middle / 2) * share
+    return middle + total + total
+
+
+@step
+def standard_deviation(ordered: Values, center: float, ddof: int) -> float:
+    n = len(ordered)
+    reach = max(center - ordered[0], ordered[-1] - center)
+    if n <= ddof or not np.isfinite(reach):
+        return np.nan
+    unit, total = 1 / max(reach, 1e-300), 0.0
+    for i in range(n):
+        total += ((ordered[i] - center) * unit) ** 2
+    return np.sqrt(total / (n - ddof)) / unit

@@ -1,0 +1,41 @@
+"""Rows of groups and bounds of windows."""
+
+import numpy as np
+
+from .compile import Integers, ReadIntegers, at, kernel
+
+
+@kernel
+def count_codes(codes: ReadIntegers, lowest: int, counts: Integers) -> None:
+    for i in range(len(codes)):
+        counts[at(codes[i] - lowest)] += 1
+
+
+@kernel
+def place_rows(codes: ReadIntegers, lowest: int, first_row: int, places: Integers, order: Integers) -> None:
+    """One share of a counting sort: `places` says where the next row of each code goes."""
+    for i in range(len(codes)):
+        code = at(codes[i] - lowest)
+        order[at(places[code])] = first_row + i
+        places[code] += 1
+
+
+@kernel
+def duration_bounds(
+    ticks: ReadIntegers, edges: ReadIntegers, back: int, ahead: int, starts: Integers, stops: Integers
+) -> None:
+    """Windows from `back` ticks before each row to `ahead` after it, both included, within groups."""
+    for group in range(len(edges) - 1):
+        start = stop = edges[group]
+        for row in range(edges[group], edges[group + 1]):
+            # Unsigned differences of sorted ticks cannot overflow.
+            while start <= row and (back < 0 or at(ticks[row]) - at(ticks[start]) > at(back)):
+                start += 1
+            if ahead >= 0:
+                stop = max(stop, row)
+                while stop < edges[group + 1] and at(ticks[stop]) - at(ticks[row]) <= at(ahead):
+                    stop += 1
+            else:
+                while ticks[stop] < ticks[row]:
+                    stop += 1
+            starts[row], stops[row] = np.minimum(start, stop), stop

@@ -1,0 +1,81 @@
+"""Order statistics of unsorted values."""
+
+import numpy as np
+
+from .compile import Values, at, inline, step
+
+MAD_TO_SIGMA = 1.482602218505602
+
+
+@inline
+def next_random(state: np.uint64) -> np.uint64:
+    """A linear congruential step (Knuth's MMIX constants). Use its upper bits."""
+    return state * at(6364136223846793005) + at(1442695040888963407)
+
+
+@inline
+def random_below(state: np.uint64, n: int) -> int:
+    return np.int64(((state >> at(32)) * at(n)) >> at(32))
+
+
+@inline
+def midpoint(low: float, high: float) -> float:
+    middle = (low + high) / 2
+    return middle if np.isfinite(middle) else low / 2 + high / 2
+
+
+@inline
+def _partition(values: Values, start: int, stop: int, pivot: float, inclusive: bool) -> int:
+    """Move the values below the pivot to the front, without a branch that depends on them."""
+    split = start
+    for i in range(start, stop):
+        value = values[at(i)]
+        values[at(i)] = values[at(split)]
+        values[at(split)] = value
+        split += value <= pivot if inclusive else value < pivot
+    return split
+
+
+@step
+def select(values: Values, rank: int) -> float:
+    """The value of a 0-based rank. It ends up at that position, with no smaller value after it."""
+    start, stop = 0, len(values)
+    state = at(stop)
+    while stop - start > 1:
+        state = next_random(state)
+        size = stop - start
+        shift = random_below(state, (size + 2) // 3)
+        a, b, c = values[at(start + shift)], values[at(start + size // 2)], values[at(stop - 1 - shift)]
+        pivot = max(min(a, b), min(max(a, b), c))
+        split = _partition(values, start, stop, pivot, False)
+        if rank < split:
+            stop = split
+        elif split > start:
+            start = split
+        else:
+            start = _partition(values, start, stop, pivot, True)
+            if rank < start or start == split:  # the second guards against NaN
+                break
+    return values[at(rank)]
+
+
+@inline
+def smallest(values: Values) -> float:
+    low = np.inf
+    for i in range(len(values)):
+        low = min(low, values[i])
+    return low
+
+
+@step
+def median(values: Values) -> float:
+    """The median of one or more values, which are reordered."""
+    n = len(values)
+    low = select(values, (n - 1) // 2)
+    return low if n % 2 else midpoint(low, smallest(values[n // 2 :]))
+
+
+@inline
+def sorted_median(ordered: Values) -> float:
+    n = len(ordered)
+    return midpoint(ordered[at((n - 1) // 2)], ordered[at(n // 2)])

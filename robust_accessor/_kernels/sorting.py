@@ -1,0 +1,202 @@
+"""A stable sort that first places every key almost right, then mends the rest by insertion."""
+
+import numpy as np
+
+from .compile import Order, Values, at, inline, outline, step
+from .machine import COUNT_WIDTH, count_bits, count_smaller
+
+SHORT = 160  # up to here, comparing all pairs on vector units beats buckets
+CROWDED = 24  # a fuller bucket is split again, so that outliers cannot make the insertion quadratic
+CACHED = 1 << 15  # longer runs are first cut into pieces that fit the cache
+PIECES = 1024
+
+
+@inline
+def sort_space(n: int) -> int:
+    """The length of the `space` that sorting up to n keys needs."""
+    return n + 2 * min(n, CACHED) + 3 * COUNT_WIDTH
+
+
+@step
+def _place_by_rank(keys: Values, ordered: Values, order: Order, space: Order) -> None:
+    n = len(keys)
+    padded = n + COUNT_WIDTH
+    rounded, seen = space[padded : 2 * padded].view(np.float32), space[2 * padded : 2 * padded + n]
+    # Rounding keeps the order; the shift keeps an offset from using up the digits.
+    origin = max(min(keys[0], keys[n - 1]), min(max(keys[0], keys[n - 1]), keys[n // 2]))
+    origin = origin if np.isfinite(origin) else 0.0
+    for i in range(n):
+        rounded[i] = keys[i] - origin
+        seen[i] = 0
+    for start in range(0, n, COUNT_WIDTH):
+        count_smaller(rounded, start, n, space)
+    for i in range(n):
+        rank = space[i]
+        place = rank + seen[rank]
+        seen[rank] += 1
+        ordered[place] = keys[i]
+        order[place] = i
+
+
+@inline
+def _finite_range(keys: Values) -> tuple[float, float]:
+    low, high = np.inf, -np.inf
+    for i in range(len(keys)):
+        key = keys[i]
+        low = min(low, key if key > -np.inf else np.inf)
+        high = max(high, key if key < np.inf else -np.inf)
+    return low, high
+
+
+@step
+def _place_in_buckets(keys: Values, ordered: Values, order: Order, space: Order) -> int:
+    """Group the keys into buckets of equal width, and return the size of the fullest.
+
+    `space[n:]` is left holding the end of each bucket.
+    """
+    n = len(keys)
+    buckets = 2 * n if n <= CACHED else PIECES
+    ends = space[n : n + buckets]
+    low, high = _finite_range(keys)
+    low, high = (low, high) if low <= high else (0.0, 0.0)
+    shrink = 0.5 if high - low == np.inf else 1.0
+    grow = 2.0**600 if high - low < 1e-200 else 1.0
+    width = (high * shrink - low * shrink) * grow
+    density = (buckets - 3) / width if width > 0 else 1.0
+    ends[:] = 0
+    for i in range(n):
+        position = (keys[i] * shrink - low * shrink) * grow * density + 1.0
+        space[i] = np.int32(min(max(position, 0.0), buckets - 1.0))
+    for i in range(n):
+        ends[space[i]] += 1
+    total = fullest = 0
+    for bucket in range(buckets):
+        size = np.int64(ends[bucket])
+        ends[bucket] = total
+        total += size
+        fullest = max(fullest, size)
+    for i in range(n):
+        place = ends[space[i]]
+        ends[space[i]] = place + 1
+        ordered[place] = keys[i]
+        order[place] = i
+    return fullest
+
+
+@inline
+def is_sorted(keys: Values) -> bool:
+    for i in range(1, len(keys)):  # noqa: SIM110 (numba has no generator expressions)
+        if keys[at(i)] < keys[at(i - 1)]:
+            return False
+    return True
+
+
+@step
+def _split_crowded(ordered: Values, order: Order, space: Order) -> None:
+    pending = np.empty((len(ordered) // CROWDED + 1, 2), np.int64)
+    waiting, first, size = 0, 0, len(ordered)
+    while True:
+        start = first
+        for bucket in range(2 * size if size <= CACHED else PIECES):
+            stop = first + np.int64(space[size + bucket])
+            if stop - start > CROWDED and not is_sorted(ordered[start:stop]):
+                pending[waiting, 0], pending[waiting, 1] = start, stop - start
+                waiting += 1
+            start = stop
+        if waiting == 0:
+            return
+        waiting -= 1
+        first, size = pending[waiting, 0], pending[waiting, 1]
+        run, rows = ordered[first : first + size], order[first : first + size]
+        earlier = rows.copy()
+        _place_in_buckets(run.copy(), run, rows, space)
+        for i in range(size):
+            rows[i] = earlier[rows[i]]
+
+
+@step
+def sort_into(keys: Values, ordered: Values, order: Order, space: Order) -> None:
+    """Write the sorted keys and their positions. NaN is not allowed; ties keep their order."""
+    n = len(keys)
+    if n == 0:
+        return
+    if n <= SHORT:
+        _place_by_rank(keys, ordered, order, space)
+    elif _place_in_buckets(keys, ordered, order, space) > CROWDED:
+        _split_crowded(ordered[:n], order, space)
+    for i in range(1, n):
+        key = ordered[at(i)]
+        if key < ordered[at(i - 1)]:
+            row, j = order[at(i)], i
+            while j > 0 and key < ordered[at(j - 1)]:
+                ordered[at(j)], order[at(j)] = ordered[at(j - 1)], order[at(j - 1)]
+                j -= 1
+            ordered[at(j)], order[at(j)] = key, row
+
+
+@outline
+def sorted_with_order(keys: Values) -> tuple[Values, Order]:
+    n = len(keys)
+    ordered, order = np.empty(n), np.empty(n, np.uint32)
+    sort_into(keys, ordered, order, np.empty(sort_space(n), np.uint32))
+    return ordered, order
+
+
+@inline
+def run_end(ordered: Values, start: int) -> int:
+    """The end of the run of equal values that begins at `start`."""
+    stop = start + 1
+    while stop < len(ordered) and ordered[at(stop)] == ordered[at(start)]:
+        stop += 1
+    return stop
+
+
+@inline
+def count_below(ordered: Values, bound: float) -> int:
+    """The number of sorted values below `bound`, by a binary search without branches."""
+    base, size = 0, len(ordered)
+    while size > 1:
+        half = size >> 1
+        base += half * (ordered[at(base + half - 1)] < bound)
+        size -= half
+    return base + (size == 1 and ordered[at(base)] < bound)
+
+
+@inline
+def count_up_to(ordered: Values, bound: float) -> int:
+    return len(ordered) if bound == np.inf else count_below(ordered, np.nextafter(bound, np.inf))
+
+
+@step
+def count_inversions(order: Order, space: Order) -> int:
+    """The number of pairs that a permutation puts out of order.
+
+    `space[k]` is left holding the number of larger entries that precede `order[k]`.
+    """
+    n = len(order)
+    one, total = at(1), 0
+    if n <= 64:
+        word = at(0)
+        for k in range(n):
+            larger = count_bits(word >> at(order[k]))
+            word |= one << at(order[k])
+            space[k] = larger
+            total += larger
+        return total
+    # Entries seen so far: a bit each within a word of 64, and a binary tree of counts above the words.
+    words = 2
+    while 64 * words < n:
+        words *= 2
+    seen = np.zeros(2 * words, np.uint64)
+    for k in range(n):
+        node, bit = at(words) + (at(order[k]) >> at(6)), at(order[k]) & at(63)
+        above = at(count_bits(seen[node] >> bit))
+        seen[node] |= one << bit
+        while node > one:
+            right = node & one
+            node >>= one
+            above += seen[node] & (right - one)
+            seen[node] += right
+        space[k] = above
+        total += np.int64(above)
+    return total

@@ -1,0 +1,116 @@
+"""The loops that run a kernel over the lanes and segments of a block and skip missing values."""
+
+import numpy as np
+from numba import carray
+
+from .compile import Cube, ReadIntegers, ReadTable, SeriesKernel, SummaryKernel, Table, Values, at, inline, kernel
+from .machine import borrow, move, pointer
+from .sorting import count_below, sort_into, sort_space
+
+
+@inline
+def _exchange(window: Values, n: int, leaving: float, entering: float) -> int:
+    """Swap one value of a sorted window for another, either of which may be NaN; return the new size."""
+    leaves, enters = not np.isnan(leaving), not np.isnan(entering)
+    hole = count_below(window[:n], leaving) if leaves else n
+    place = count_below(window[:n], entering) if enters else n
+    place -= place > hole
+    if leaves or enters:
+        move(window, hole if place >= hole else place + 1, hole + 1 if place >= hole else place, abs(place - hole))
+        window[at(place)] = entering
+    return n + enters - leaves
+
+
+@kernel
+def sweep_summary(
+    summary: SummaryKernel,
+    block: ReadTable,
+    starts: ReadIntegers,
+    stops: ReadIntegers,
+    min_count: int,
+    options: Values,
+    out: Cube,
+    work: Values,
+) -> None:
+    """Fill out[lane, segment] with the summary's fields, then the count."""
+    block, options, out, work = borrow(block), borrow(options), borrow(out), borrow(work)
+    longest = 0
+    for segment in range(len(starts)):
+        longest = max(longest, stops[segment] - starts[segment])
+    ordered, present = work[: longest + 1], work[longest + 1 : 2 * longest + 1]
+    integers = work[2 * longest + 1 :].view(np.uint32)
+    order, space = integers[:longest], integers[longest : longest + sort_space(longest)]
+    for lane in range(len(block)):
+        values = block[lane]
+        n = held_start = held_stop = 0
+        for segment in range(len(starts)):
+            start, stop = starts[segment], stops[segment]
+            moves = max(start - held_start, stop - held_stop)
+            if held_start <= start < held_stop <= stop and moves <= 1 + min(n // 8, 256):
+                for k in range(moves):
+                    leaving = values[at(held_start + k)] if held_start + k < start else np.nan
+                    entering = values[at(held_stop + k)] if held_stop + k < stop else np.nan
+                    n = _exchange(ordered, n, leaving, entering)
+            else:
+                n = 0
+                for row in range(start, stop):
+                    present[at(n)] = values[at(row)]
+                    n += not np.isnan(values[at(row)])
+                sort_into(present[:n], ordered, order, space)
+            held_start, held_stop = start, stop
+            fields = out[lane, segment]
+            fields[-1] = n
+            if n >= min_count:
+                summary(ordered[:n], options, fields[:-1])
+
+
+@kernel
+def sweep_series(
+    function: SeriesKernel,
+    block: ReadTable,
+    covariates: Cube,
+    starts: ReadIntegers,
+    stops: ReadIntegers,
+    min_count: int,
+    keep_infinite: bool,
+    by_row: bool,
+    options: Table,
+    out: Cube,
+    work: Values,
+) -> None:
+    """Like `sweep_summary`, on complete rows in their order; with `by_row`, fill out[lane, row, 0].
+
+    `covariates` has one entry for all lanes or one for each, and `options` likewise for segments.
+    """
+    block, covariates, options = borrow(block), borrow(covariates), borrow(options)
+    out, work = borrow(out), borrow(work)
+    width = 1 + covariates.shape[1]
+    for lane in range(len(block)):
+        values, columns = block[lane], covariates[min(lane, len(covariates) - 1)]
+        for segment in range(len(starts)):
+            start, stop = starts[segment], stops[segment]
+            size = stop - start
+            rows, results = work[:size].view(np.int64), work[size : 2 * size]
+            # The results' memory first serves to mark incomplete rows with NaN.
+            for i in range(size):
+                value = values[at(start + i)]
+                results[i] = value if keep_infinite else value * 0.0
+            for column in range(width - 1):
+                for i in range(size):
+                    results[i] += columns[column, at(start + i)] * 0.0
+            n = 0
+            for i in range(size):
+                rows[at(n)] = start + i
+                n += not np.isnan(results[i])
+            if not by_row:
+                out[lane, segment, -1] = n
+            if n < min_count:
+                continue
+            data = carray(pointer(work[2 * size :]), (width, n))
+            for column in range(width):
+                for i in range(n):
+                    data[column, i] = columns[at(column - 1), at(rows[i])] if column else values[at(rows[i])]
+            fields = results[:n] if by_row else out[lane, segment, :-1]
+            function(data, options[min(segment, len(options) - 1)], fields, work[(2 + width) * size :])
+            for i in range(n if by_row else 0):
+                out[lane, rows[i], 0] = results[i]

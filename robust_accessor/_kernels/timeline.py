@@ -1,0 +1,154 @@
+"""A series made ready for a trend: its options, its seasons, and the ranks of its residuals."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .compile import Integers, Table, Values, at, inline, outline, step
+from .machine import fma
+from .pairs import Points, make_points
+from .selection import median, sorted_median
+from .sorting import run_end, sort_into
+
+# Rows of a trend kernel's data, which come in order of x. Without seasons the last two are absent.
+# SEASON is a code plus the position within the season; rows that share a PERIOD count as one.
+Y, X, SEASON, PERIOD = range(4)
+# Its options. SEASONS is their number, or 0; CRITICAL is the normal quantile of the level.
+SEASONS, ORIGIN, MIN_COUNT, STRETCH, CRITICAL, SERIAL, LAG, LOSS, TUNING = range(9)
+NO_SERIAL, AR1, HAMED_RAO, YUE_WANG, PREWHITEN, TREND_FREE_PREWHITEN, HIRSCH_SLACK, EXACT = range(8)
+
+
+class Timeline(NamedTuple):
+    x: Values  # in order of time
+    y: Values
+    rows: Integers  # the position in time of each point
+    points: Points
+    ranks: Values
+
+
+@step
+def _merge_periods(data: Table, scratch: Values) -> int:
+    """Replace the rows of each period by their medians, and return how many rows that leaves."""
+    n = size = 0
+    while n < data.shape[1]:
+        stop = run_end(data[PERIOD], n)
+        data[Y, size], data[X, size] = median(data[Y, n:stop]), sorted_median(data[X, n:stop])
+        data[SEASON, size], data[PERIOD, size] = data[SEASON, n], data[PERIOD, n]
+        n, size = stop, size + 1
+    return size
+
+
+@step
+def _group_by_season(codes: Values, count: int, starts: Integers, rows: Integers) -> int:
+    """A counting sort. Returns the number of seasons that occur, whose bounds are left in `starts`."""
+    starts[: count + 1] = 0
+    for i in range(len(codes)):
+        starts[int(codes[i]) + 1] += 1
+    for season in range(count):
+        starts[season + 1] += starts[season]
+    for i in range(len(codes)):
+        rows[starts[int(codes[i])]] = i
+        starts[int(codes[i])] += 1
+    present = start = 0
+    for season in range(count):
+        stop = starts[season]
+        if stop > start:
+            starts[present], start, present = start, stop, present + 1
+    starts[present] = start
+    return present
+
+
+@outline
+def _order_repeats(points: Points, rows: Integers) -> None:
+    """Sort by y where x repeats, so that such pairs are never inversions."""
+    for season in range(len(points.seasons) - 1):
+        start, x = points.seasons[season], points.x[: points.seasons[season + 1]]
+        while start < len(x):
+            stop = run_end(x, start)
+            if stop - start > 1:
+                sort_into(points.y[start:stop], points.ordered, points.order, points.space)
+                for k in range(stop - start):
+                    points.keys[k] = rows[start + points.order[k]]
+                for k in range(stop - start):
+                    points.y[start + k], rows[start + k] = points.ordered[k], int(points.keys[k])
+            start = stop
+
+
+@step
+def arrange(data: Table, n: int, seasons: int, work: Values) -> tuple[Timeline, Values]:
+    """The first n rows as a timeline, and what is left of `work`."""
+    x, y, ranks, rows = work[:n], work[n : 2 * n], work[2 * n : 3 * n], work[3 * n : 4 * n].view(np.int64)
+    starts = work[4 * n : 4 * n + seasons + 2].view(np.int64)
+    if seasons:
+        present = _group_by_season(data[SEASON, :n], seasons, starts, rows)
+    else:
+        present, starts[0], starts[1] = 1, 0, n
+        for i in range(n):
+            rows[i] = i
+    repeats = 0
+    for i in range(n):
+        x[i], y[i] = data[X, at(rows[i])], data[Y, at(rows[i])]
+    for i in range(1, n):
+        repeats += x[at(i)] == x[at(i - 1)]
+    points, rest = make_points(x, y, starts[: present + 1], work[4 * n + seasons + 2 :])
+    if repeats:
+        _order_repeats(points, rows)
+    return Timeline(data[X, :n], data[Y, :n], rows, points, ranks), rest
+
+
+@inline
+def condense(data: Table, options: Values, work: Values) -> tuple[int, float]:
+    """Merge periods and shrink values that could overflow; return the rows left and the factor to undo."""
+    y, huge = data[Y], 0
+    for i in range(len(y)):
+        huge += abs(y[i]) > 2.0**800
+    for i in range(len(y) if huge else 0):
+        y[i] *= 2.0**-256
+    return _merge_periods(data, work) if options[SEASONS] else len(y), 2.0**256 if huge else 1.0
+
+
+@inline
+def rounding_noise(ordered: Values, rise: float) -> float:
+    """Sorted residuals closer than this differ by rounding alone; `rise` is that of the line."""
+    n = len(ordered)
+    spread = min(ordered[n // 2] - ordered[n // 4], ordered[3 * n // 4] - ordered[n // 2])
+    return 1e-10 * spread + 4e-15 * (abs(ordered[n // 2]) + abs(rise))
+
+
+@step
+def rank_residuals(line: Timeline, slope: float) -> float:
+    """Fill `ranks` with the residuals' ranks within seasons, centred and scaled to (-1/2, 1/2).
+
+    Returns the line's value at the first x. The residuals are left in `points.keys`.
+    """
+    points, first, n = line.points, line.x[0], len(line.x)
+    for i in range(n):
+        residual = fma(-slope, points.x[i] - first, points.y[i])
+        points.keys[i] = 0.0 if np.isnan(residual) else residual
+    for season in range(len(points.seasons) - 1):
+        start, stop = points.seasons[season], points.seasons[season + 1]
+        ordered, order, rows = points.ordered[start:stop], points.order[start:stop], line.rows[start:stop]
+        sort_into(points.keys[start:stop], ordered, order, points.space)
+        # The pair that gives Sen's slope has equal residuals, so rounding must not decide their ranks.
+        noise, size, low = rounding_noise(ordered, slope * (line.x[n - 1] - first)), stop - start, 0
+        unit = 0.5 / size
+        for high in range(1, size + 1):
+            if high == size or ordered[at(high)] - ordered[at(high - 1)] > noise:
+                rank = (low + high - size) * unit
+                while low < high:
+                    line.ranks[at(rows[order[at(low)]])] = rank
+                    low += 1
+    return sorted_median(points.ordered) if len(points.seasons) == 2 else median(points.ordered)
+
+
+@step
+def remove_season_medians(line: Timeline, values: Values, out: Values) -> None:
+    """Write `values`, given point by point, in order of time and less their season's median."""
+    points = line.points
+    for season in range(len(points.seasons) - 1):
+        start, stop = points.seasons[season], points.seasons[season + 1]
+        for i in range(start, stop):
+            points.ordered[i] = values[i]
+        level = median(points.ordered[start:stop])
+        for i in range(start, stop):
+            out[line.rows[i]] = values[i] - level

@@ -1,0 +1,60 @@
+"""Sen's slope with the Mann-Kendall test."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from .autocorrelation import ar1_inflation
+from .compile import Table, Values, inline, kernel, outline
+from .kendall import Kendall, count_pairs, kendall_s
+from .slope_search import median_slope, sen_interval, start_search
+from .timeline import (
+    AR1, CRITICAL, MIN_COUNT, ORIGIN, SEASONS, SERIAL, STRETCH, Timeline, arrange, condense, rank_residuals,
+)
+
+SLOPE, SLOPE_LOW, SLOPE_HIGH, INTERCEPT, PVALUE, TAU, Z, S, VAR_S, AUTOCORR, N, STDERR = range(12)
+
+
+@inline
+def write_test(counts: Kendall, variance: float, out: Values) -> None:
+    s = kendall_s(counts)
+    out[S], out[VAR_S] = s, variance
+    out[TAU] = s / np.sqrt(float(counts.slopes) * counts.untied)
+    out[Z] = (s - np.sign(s)) / np.sqrt(variance) if s else 0.0
+    out[PVALUE] = math.erfc(abs(out[Z]) / np.sqrt(2))
+
+
+@inline
+def write_line(
+    slopes: tuple[float, float, float], start: tuple[float, float], size: float, options: Values, out: Values
+) -> None:
+    """Report a slope with its limits, and a point of the line, in the caller's units."""
+    for field in range(3):
+        out[SLOPE + field] = slopes[field] * size * options[STRETCH] + 0.0  # no negative zero
+    out[INTERCEPT] = (start[1] + slopes[0] * (options[ORIGIN] - start[0])) * size
+
+
+@inline
+def lag_one(line: Timeline) -> tuple[float, float]:
+    points = line.points
+    return ar1_inflation(line.x, line.ranks, len(points.seasons) - 1, points.keys, points.ordered)
+
+
+@kernel
+def theil_sen(data: Table, options: Values, out: Values, work: Values) -> None:
+    if data.shape[1] < options[MIN_COUNT]:
+        return
+    n, size = condense(data, options, work)
+    line, work = arrange(data, n, int(options[SEASONS]), work)
+    counts = count_pairs(line.points)
+    if counts.slopes == 0:
+        return
+    search = start_search(line.points, counts, work)
+    slope, guide = median_slope(search)
+    level = rank_residuals(line, slope)
+    out[AUTOCORR], inflation = lag_one(line)
+    variance = counts.variance * (inflation if options[SERIAL] == AR1 else 1.0)
+    write_test(counts, variance, out)
+    low, high = sen_interval(search, guide, options[CRITICAL] * np.sqrt(variance))
+    write_line((slope, low, high), (line.x[0], level), size, options, out)

@@ -1,0 +1,1 @@
+"""The verbs, each with its signature and docstring, written once for all containers."""

@@ -1,0 +1,189 @@
+"""Reading a time axis: numbers, durations, or dates in any unit, zone or calendar."""
+
+import datetime
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import infer_dtype
+
+from .._engine.checks import choice
+from .._engine.statistic import Array
+
+DAY = 86400
+SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": DAY, "week": 7 * DAY}
+YEARS = {"year": 1, "decade": 10, "century": 100}
+JULIAN_YEAR = 365.25 * DAY  # for axes without a calendar
+TICKS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
+MAX_YEARS = 1_000_000
+DATE_TEXT = re.compile(
+    r"\s*(\d{4}[-/]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d|\d{4}\.\d\d?\.\d|\d\d?/\d{4}|\d{4}-?[QW]\d|\d{8}T|\d{4}年"
+    r"|(\w+,? )?(\d\d?\w{0,2}[-. ]*)?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-., ]+\d)",
+    re.IGNORECASE,
+)
+
+Duration = datetime.timedelta | np.timedelta64
+Per = Literal["second", "minute", "hour", "day", "week", "year", "decade", "century"] | Duration | None
+Kind = Literal["numbers", "durations", "dates", "text dates", "other"]
+
+
+def _plain(labels: pd.Index) -> pd.Index:
+    return pd.Index(np.asarray(labels), name=labels.name) if isinstance(labels, pd.CategoricalIndex) else labels
+
+
+def kind_of(labels: pd.Index) -> Kind:
+    labels = _plain(labels)
+    if labels.dtype.kind in "iuf":
+        return "numbers"
+    if labels.dtype.kind in "Mm" or isinstance(labels, pd.PeriodIndex):
+        return "durations" if labels.dtype.kind == "m" else "dates"
+    present = labels[labels.notna()] if not isinstance(labels, pd.MultiIndex) else labels
+    inferred = infer_dtype(present)
+    if inferred in NUMBERS:
+        return "numbers"
+    if inferred in ("date", "datetime", "datetime64", "period") or _is_cftime(present):
+        return "dates"
+    sample = present[:50]
+    if 2 * sum(isinstance(label, str) and bool(DATE_TEXT.match(label)) for label in sample) > len(sample):
+        return "text dates"
+    return "durations" if inferred.startswith("timedelta") else "other"
+
+
+def _is_cftime(labels: pd.Index) -> bool:
+    return len(labels) > 0 and type(labels[0]).__module__.startswith("cftime")
+
+
+@dataclass(frozen=True)
+class TimeUnit:
+    """The unit of slopes. A slope per unit of x, times `stretch`, is a slope per this unit."""
+
+    name: str
+    udunits: str | None
+    stretch: float = 1
+
+
+class Stamps:
+    """The stamps of an axis. Arrays cover the stamps that are `present`, until `spread` over all rows."""
+
+    def __init__(self, labels: pd.Index) -> None:
+        self.name, self.kind, self.all = labels.name, kind_of(labels), labels
+        where = "the index" if self.name is None else repr(self.name)
+        if self.kind in ("text dates", "other"):
+            example = next(iter(labels), None)
+            what = "dates as text" if self.kind == "text dates" else "text" if isinstance(example, str) else labels.dtype
+            raise TypeError(
+                f"{where} holds {what}, such as {example!r}, and cannot serve as a time axis: convert it with "
+                "pd.to_datetime or pd.to_numeric, or name another axis with x="
+            )
+        self.present = np.asarray(labels.notna())
+        labels = _plain(labels if self.present.all() else labels[self.present])
+        if self.kind == "durations":
+            labels = pd.TimedeltaIndex(labels.to_numpy())
+        elif self.kind == "dates" and not _is_cftime(labels) and not isinstance(labels, pd.DatetimeIndex):
+            labels = _to_datetimes(labels)
+        self.labels = labels
+        self.counts_years = self.kind == "numbers" and str(self.name).lower() == "year"
+
+    def spread(self, values: Array) -> Array:
+        if len(values) == len(self.present):
+            return values.astype(float, copy=False)
+        full = np.full(len(self.present), np.nan)
+        full[self.present] = values
+        return full
+
+    @cached_property
+    def ticks(self) -> tuple[Array, int]:
+        """Whole numbers that rise with time, and how many make a second."""
+        if _is_cftime(self.labels):
+            epoch = self.labels[0].replace(year=1970, month=1, day=1, hour=0, minute=0, second=0, microsecond=0)
+            ticks = np.array([stamp - epoch for stamp in self.labels], "m8[us]")
+            return ticks.view(np.int64), TICKS_PER_SECOND["us"]
+        naive = self.labels.tz_convert(None) if getattr(self.labels, "tz", None) else self.labels
+        return naive.to_numpy().view(np.int64), TICKS_PER_SECOND[self.labels.unit]
+
+    def seconds_since(self, seconds: Any, ticks: Any = 0) -> Array:
+        """Whole seconds are subtracted first: nanoseconds overflow after 292 years."""
+        whole, part = np.divmod(self.ticks[0], self.ticks[1])
+        return (whole - seconds) + (part - ticks) / self.ticks[1]
+
+    def month_starts(self, every: int) -> Array:
+        """The second at which every so-many-th month begins, for whole years that cover the stamps."""
+        first, last = (self.labels[pick(self.ticks[0])].year for pick in (np.argmin, np.argmax))
+        if last - first > MAX_YEARS:
+            raise ValueError(f"dates may span {MAX_YEARS:,} years, not {last - first:,}; give the time as numbers")
+        months = np.arange(12 * first, 12 * (last + 1) + 1, every)
+        if _is_cftime(self.labels):
+            midnight = self.labels[0].replace(day=1, hour=0, minute=0, second=0, microsecond=0)
+            starts = [midnight.replace(year=month // 12, month=month % 12 + 1) for month in months.tolist()]
+            return Stamps(pd.Index(starts, dtype=object)).ticks[0] // TICKS_PER_SECOND["us"]
+        starts = pd.DatetimeIndex((months - 12 * 1970).astype("M8[M]").astype("M8[s]"))
+        if self.labels.tz is not None:
+            local = starts.tz_localize(self.labels.tz, np.ones(len(starts), bool), nonexistent="shift_forward")
+            starts = local.tz_convert(None)
+        return starts.to_numpy().view(np.int64)
+
+    def periods(self, months: int) -> tuple[Array, Array]:
+        """The number of each stamp's month, quarter or year, from a 1 January; and the share of it gone by."""
+        starts = self.month_starts(months)
+        index = np.searchsorted(starts, self.ticks[0] // self.ticks[1], side="right") - 1
+        return index, self.seconds_since(starts[index]) / np.diff(starts)[index]
+
+    def clock_periods(self, seconds: int) -> Array:
+        """The number of each stamp's day or hour, on the local clock."""
+        ticks, rate = Stamps(self.labels.tz_localize(None)).ticks if getattr(self.labels, "tz", None) else self.ticks
+        return ticks // (rate * seconds)
+
+    def unit(self, per: Per) -> TimeUnit:
+        if self.kind == "numbers" and not self.counts_years:
+            if per is not None:
+                raise ValueError(
+                    f"per={per!r} needs dates or an axis named 'year', but {self.name or 'the axis'!r} holds plain numbers"
+                )
+            return TimeUnit("unit", None)
+        if isinstance(per, datetime.timedelta | np.timedelta64):
+            seconds = pd.Timedelta(per) / pd.Timedelta(seconds=1)
+            if not seconds > 0:
+                raise ValueError(f"per must be a positive duration, not {per!r}")
+            name, udunits = str(pd.Timedelta(per)), f"({seconds:.15g} s)"
+        else:
+            name = udunits = choice("per", "year" if per is None else per, [*SECONDS, *YEARS])
+            if name in YEARS:  # UDUNITS knows no decade
+                return TimeUnit(name, "year" if name == "year" else f"({YEARS[name]} year)", YEARS[name])
+            seconds = SECONDS[name]
+        return TimeUnit(name, udunits, seconds / JULIAN_YEAR if self.counts_years else seconds)
+
+    def elapsed(self, unit: TimeUnit) -> tuple[Array, float]:
+        """x for every row, and where the intercept lies: at zero for numbers, else at the earliest stamp."""
+        if not len(self.labels):
+            return self.spread(np.empty(0)), 0.0
+        if self.kind == "numbers":
+            first = self.labels.min() if self.labels.dtype.kind in "iu" else 0
+            shifted = self.labels - first if abs(int(first)) > 2**52 else self.labels
+            return self.spread(shifted.to_numpy(float)), 0.0 if shifted is self.labels else -float(first)
+        return self.spread(self.since(int(np.argmin(self.ticks[0])), unit)), 0.0
+
+    def since(self, origin: int, unit: TimeUnit) -> Array:
+        """Seconds, or decimal years, from the stamp at this position."""
+        seconds = self.seconds_since(*divmod(int(self.ticks[0][origin]), self.ticks[1]))
+        if unit.name not in YEARS or self.kind == "durations":
+            return seconds / JULIAN_YEAR if unit.name in YEARS else seconds
+        year, share = self.periods(12)
+        # A plain difference of shares would lose the digits of fine stamps.
+        start, end = self.month_starts(12)[year[origin] : year[origin] + 2]
+        rest = -self.seconds_since(end)[origin] / (end - start)
+        return np.where(year == year[origin], seconds / (end - start), (year - year[origin] - 1) + (rest + share))
+
+
+def _to_datetimes(labels: pd.Index) -> pd.DatetimeIndex:
+    """From periods, Arrow stamps and Python objects."""
+    if infer_dtype(labels) == "period":
+        return pd.PeriodIndex(labels).to_timestamp()
+    if isinstance(labels.dtype, pd.ArrowDtype) and hasattr(labels.dtype.pyarrow_dtype, "tz"):
+        return pd.DatetimeIndex(labels)
+    stamps = labels.to_numpy(object)
+    zones = {getattr(stamp, "tzinfo", None) for stamp in stamps}
+    return pd.DatetimeIndex(pd.to_datetime(stamps, utc=len(zones) > 1))

@@ -1,0 +1,54 @@
+"""What a verb needs from a container."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any, Literal, Protocol, TypeVar
+
+import pandas as pd
+
+from .._engine.segments import Segments
+from .._engine.statistic import Rule, Statistic
+
+Dims = Hashable | Iterable[Hashable] | None
+Columns = Hashable | Iterable[Hashable] | None
+Axis = Literal[0, 1, "index", "columns"]
+
+# What a container gives for one number, for several, and for a value in each place.
+Reduced = TypeVar("Reduced")
+Record = TypeVar("Record")
+Same = TypeVar("Same")
+
+
+class View(Protocol):
+    """The numeric values of a container, as lanes along one axis."""
+
+    @property
+    def segments(self) -> Segments: ...
+
+    def time(self, x: Hashable) -> pd.Index:
+        """The stamps named by `x`, or the axis' own."""
+
+    def units_of(self, x: Hashable) -> str | None:
+        """The units of those stamps, if they are numbers and have some."""
+
+    def labels(self, key: Any, role: str) -> pd.Index:
+        """Labels along the axis, from a name or from an object that is aligned by label."""
+
+    def covariate(self, key: Any, role: str) -> Any:
+        """Likewise numbers, which may differ between lanes."""
+
+    def reduce(self, statistic: Statistic, covariates: Sequence[Any] = (), segments: Segments | None = None) -> Any: ...
+
+    def transform(
+        self, rule: Rule, statistic: Statistic, covariates: Sequence[Any] = (), segments: Segments | None = None
+    ) -> Any: ...
+
+
+class Verbs:
+    def _view(
+        self, dim: Dims, columns: Columns, axis: Axis, *, roles: Sequence[Any] = (), along: Any = False
+    ) -> View:
+        """`roles` name columns or variables that are not values.
+
+        `along` asks for one ordered dimension: that of the stamps which it names, or of time if None.
+        """
+        raise NotImplementedError
