@@ -88,7 +88,7 @@ def iqr(values: Array, options: Array) -> float:
         if near.count == 0:
             return math.nan
         rank, share = divmod(probability * (near.count - 1), 1)
-        quartiles.append(between(near.ranked(int(rank)), near.ranked(math.ceil(rank + share)), share))
+        quartiles.append(between.py_func(near.ranked(int(rank)), near.ranked(math.ceil(rank + share)), share))
     return quartiles[1] - quartiles[0]
 
 
@@ -98,7 +98,7 @@ def trimmed_mean(values: Array, options: Array) -> float:
     lower, upper = Neighbourhood(values, options[0]), Neighbourhood(values, 1 - options[1])
     if lower.count == 0:
         return math.nan
-    start, stop = untrimmed(lower.count, options[0], options[1])
+    start, stop = untrimmed.py_func(lower.count, options[0], options[1])
     low, high = lower.ranked(start), upper.ranked(stop - 1)
     if low == high or math.isinf(low) or math.isinf(high):
         return low if low == high else low + high

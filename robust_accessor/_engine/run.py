@@ -12,7 +12,7 @@ from .segments import Segments
 from .statistic import COUNT, Array, Rule, Statistic, load
 from .threads import pieces, run_tasks, workers
 
-WORK_PER_ROW, WORK_FLOOR = 16, 1024  # scratch memory for a kernel; pages that it leaves alone cost nothing
+WORK_PER_ROW, WORK_FLOOR = 28, 2048  # scratch memory for a kernel; pages that it leaves alone cost nothing
 MAX_LENGTH = 2**32 - 1  # positions within a series are 32 bits wide
 
 
@@ -63,7 +63,7 @@ class _Sweep:
             for values, fields in zip(table, out[:, 0], strict=True):
                 _summarise_long(statistic, values, options, min_count, fields)
         else:
-            work = np.empty(5 * longest + WORK_FLOOR)
+            work = np.empty(6 * longest + WORK_FLOOR)
             load("sweep.sweep_summary")(
                 load(statistic.kernel), floats(table), starts, stops, min_count, options, out, work
             )

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from .compile import Values, at, inline, step
+from .compile import Values, at, inline, lean
 from .selection import median
 
 MIN_LENGTH = 10
 
 
-@step
+@lean
 def typical_step(x: Values, scratch: Values) -> float:
     """The median distance between distinct sorted stamps."""
     size = 0
@@ -39,7 +39,7 @@ def _sum_of_squares(values: Values) -> float:
     return total
 
 
-@step
+@lean
 def ar1_inflation(x: Values, ranks: Values, seasons: int, stamps: Values, scratch: Values) -> tuple[float, float]:
     """The lag-1 autocorrelation of centred ranks (which are used up) and the factor for a variance."""
     total = len(x)

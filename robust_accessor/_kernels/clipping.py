@@ -5,7 +5,7 @@ Kernels that serve a cleaning rule fill `out` as `write_limits` does.
 
 import numpy as np
 
-from .compile import Values, at, inline, kernel, step
+from .compile import Values, at, inline, kernel, lean, lean_kernel
 from .ordered import finite_part, mean, median_deviation, ranked_deviation, standard_deviation
 from .selection import MAD_TO_SIGMA, midpoint, sorted_median
 from .sorting import count_below, count_up_to
@@ -48,7 +48,7 @@ def _deviation_of_others(ordered: Values, center: float, tie: float, tied: int, 
     return deviation if deviation < abs(tie - center) else ranked_deviation(ordered, center, rank + tied)
 
 
-@step
+@lean
 def tie_proof_scale(ordered: Values, middle: float, mad: float, factor: float) -> float:
     """The normal-consistent MAD times `factor`, kept from collapsing when many values are equal."""
     tie, tied = _heaviest_tie(ordered)
@@ -90,7 +90,7 @@ def write_limits(
     out[2], out[3], out[4], out[5] = centers[0], centers[1], scales[0], scales[1]
 
 
-@step
+@lean
 def clip(ordered: Values, options: Values, out: Values) -> int:
     """Repeat sigma clipping, write the last limits, and return the number of passes."""
     lower, upper, max_passes = options[0], options[1], options[2]
@@ -109,7 +109,7 @@ def clip(ordered: Values, options: Values, out: Values) -> int:
             return passes
 
 
-@kernel
+@lean_kernel
 def clip_limits(ordered: Values, options: Values, out: Values) -> None:
     clip(ordered, options, out)
 

@@ -12,7 +12,6 @@ from typing import Annotated, Any, TypeVar
 import numba
 import numpy as np
 from numba import types
-from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 Values = Annotated[NDArray[np.float64], types.float64[::1]]
@@ -40,21 +39,30 @@ SeriesKernel = Annotated[
 ]
 
 F = TypeVar("F", bound=Callable[..., Any])
+_INTERNAL = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 _SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
 
 
 def step(function: F) -> F:
-    """Make a function callable from compiled code. It stays plain Python for other callers."""
-    return register_jitable(error_model="numpy")(function)
+    """A function for compiled code to call. Python must call its `py_func`."""
+    return numba.njit(forceinline=False, _nrt=True, **_INTERNAL)(function)
+
+
+def lean(function: F) -> F:
+    """A `step` without reference counting, which would take a third of the time on short series.
+
+    It must not allocate, return arrays, or receive them from a call that is not an `outline`.
+    """
+    return numba.njit(forceinline=False, _nrt=False, **_INTERNAL)(function)
 
 
 def inline(function: F) -> F:
-    """A `step` that is small or hot enough to be merged into its callers."""
-    return register_jitable(error_model="numpy", forceinline=True)(function)
+    """A `lean` step that is small or hot enough to be merged into its callers."""
+    return numba.njit(forceinline=True, _nrt=False, **_INTERNAL)(function)
 
 
 def outline(function: F) -> F:
-    """A `step` that mostly calls large steps, pasted into its callers before they are compiled.
+    """A step that is pasted into its callers before they are compiled, and so is lean if they are.
 
     numba optimises a callee anew at each level of calls above it, so a level less saves seconds.
     """
@@ -70,6 +78,8 @@ def _sources(path: Path) -> frozenset[bytes]:
 
 class kernel:
     """An entry point: compiled on first use, for the one signature that its annotations give."""
+
+    allocates = True
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
@@ -94,7 +104,14 @@ class kernel:
         sources = b"".join(sorted(_sources(Path(inspect.getfile(function)))))
         digest = hashlib.sha256(sources + repr(numba.config.BOUNDSCHECK).encode()).hexdigest()
         function.__qualname__ = f"{function.__name__}_{digest[:12]}"
+        options = {"nogil": True, "error_model": "numpy", "_nrt": self.allocates}
         try:
-            return numba.njit([signature], cache=True, nogil=True, error_model="numpy")(function)
+            return numba.njit([signature], cache=True, **options)(function)
         except (RuntimeError, OSError):  # no cache folder can be written
-            return numba.njit([signature], nogil=True, error_model="numpy")(function)
+            return numba.njit([signature], **options)(function)
+
+
+class lean_kernel(kernel):
+    """An entry point under the rules of `lean`."""
+
+    allocates = False

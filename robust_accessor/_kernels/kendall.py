@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from .compile import Values, at, inline, outline, step
+from .compile import Values, at, inline, lean, outline
 from .pairs import Points, sort_residuals
 from .sorting import run_end
 
@@ -34,7 +34,7 @@ def _tie_sums(ordered: Values) -> tuple[int, float]:
     return pairs, triples
 
 
-@step
+@lean
 def _identical_pairs(x: Values, y: Values) -> int:
     pairs = start = 0
     while start < len(x):
@@ -44,7 +44,7 @@ def _identical_pairs(x: Values, y: Values) -> int:
     return pairs
 
 
-@step
+@lean
 def _count_ties(points: Points, falling: int) -> Kendall:
     level = slopes = untied = 0
     variance = 0.0

@@ -97,22 +97,21 @@ def move(typing_context: Any, values: Any, target: Any, source: Any, count: Any)
 
 
 @intrinsic
-def borrow(typing_context: Any, array: Any) -> Any:
-    """The same array without reference counting, whose atomic updates would dominate short series.
+def recast(typing_context: Any, values: Any, dtype: Any, shape: Any) -> Any:
+    """The start of an array's memory as an array of another type and shape, unchecked.
 
-    Only for arguments of an entry point, which outlive the call.
+    It does not keep that memory alive, so use it on scratch memory that the engine holds.
     """
+    result = types.Array(dtype.instance_type, len(shape), "C")
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        field = context.data_model_manager[array].get_field_position("meminfo")
-        return builder.insert_value(arguments[0], cgutils.voidptr_t(None), field)
+        item = context.get_data_type(result.dtype)
+        data = builder.bitcast(context.make_array(values)(context, builder, arguments[0]).data, item.as_pointer())
+        sizes, strides = cgutils.unpack_tuple(builder, arguments[2]), [cgutils.intp_t(context.get_abi_sizeof(item))]
+        for size in sizes[:0:-1]:
+            strides.insert(0, builder.mul(strides[0], size))
+        array = context.make_array(result)(context, builder)
+        context.populate_array(array, data=data, shape=sizes, strides=strides, itemsize=strides[-1], meminfo=None)
+        return array._getvalue()
 
-    return array(array), generate
-
-
-@intrinsic
-def pointer(typing_context: Any, array: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return context.make_array(array)(context, builder, arguments[0]).data
-
-    return types.CPointer(array.dtype)(array), generate
+    return result(values, dtype, types.UniTuple(types.int64, len(shape))), generate

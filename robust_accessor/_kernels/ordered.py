@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .compile import Values, at, inline, step
+from .compile import Values, at, inline, lean, outline
 from .selection import midpoint
 from .sorting import count_below, count_up_to
 
@@ -22,14 +22,14 @@ def quantile(ordered: Values, probability: float) -> float:
     return between(ordered[rank], ordered[min(rank + 1, len(ordered) - 1)], position - rank)
 
 
-@inline
+@outline
 def finite_part(ordered: Values) -> Values:
     if ordered[0] > -np.inf and ordered[-1] < np.inf:
         return ordered
     return ordered[count_up_to(ordered, -np.inf) : count_below(ordered, np.inf)]
 
 
-@step
+@lean
 def ranked_deviation(ordered: Values, center: float, rank: int) -> float:
     """The distance from a finite `center` that has this 0-based rank.
 
@@ -56,7 +56,7 @@ def median_deviation(ordered: Values, center: float) -> float:
     return low if n % 2 else midpoint(low, ranked_deviation(ordered, center, n // 2))
 
 
-@step
+@lean
 def mean(ordered: Values) -> float:
     n = len(ordered)
     if np.isinf(ordered[0]) or np.isinf(ordered[-1]):
@@ -68,7 +68,7 @@ def mean(ordered: Values) -> float:
     return middle + total + total
 
 
-@step
+@lean
 def standard_deviation(ordered: Values, center: float, ddof: int) -> float:
     n = len(ordered)
     reach = max(center - ordered[0], ordered[-1] - center)

@@ -6,13 +6,13 @@ under a staircase that one pass finds (Johnson and Mizoguchi 1978). Pivots come 
 
 import numpy as np
 
-from .compile import Integers, Values, at, inline, step
+from .compile import Integers, Values, at, inline, lean, step
 from .selection import midpoint, next_random, select, smallest
 
 LARGE = np.finfo(np.float64).max / 4
 
 
-@inline
+@step
 def tamed(ordered: Values) -> Values:
     """Infinities as very large values, so that their sums and differences are defined."""
     values = np.empty(len(ordered))
@@ -31,7 +31,7 @@ def _entry(row: float, column: float, ratio: bool) -> float:
     return column / -row if ratio else row + column
 
 
-@step
+@lean
 def staircase(rows: Values, columns: Values, ratio: bool, pivot: float, left: Integers, right: Integers, edge: Integers) -> int:
     """Where each row reaches `pivot`, within its bounds; returns the entries from `left` to there."""
     total, j = 0, len(columns)
@@ -44,7 +44,7 @@ def staircase(rows: Values, columns: Values, ratio: bool, pivot: float, left: In
     return total
 
 
-@step
+@lean
 def _sample(rows: Values, columns: Values, ratio: bool, left: Integers, right: Integers, stride: float, sample: Values) -> int:
     """One entry at random from each `stride` entries in the bounds; all of them at stride 1."""
     state, size, passed, target = at(len(rows)), 0, 0, int(stride / 2)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .compile import Values, at, inline, step
+from .compile import Values, at, inline, lean
 
 MAD_TO_SIGMA = 1.482602218505602
 
@@ -24,38 +24,29 @@ def midpoint(low: float, high: float) -> float:
     return middle if np.isfinite(middle) else low / 2 + high / 2
 
 
-@inline
-def _partition(values: Values, start: int, stop: int, pivot: float, inclusive: bool) -> int:
-    """Move the values below the pivot to the front, without a branch that depends on them."""
-    split = start
-    for i in range(start, stop):
-        value = values[at(i)]
-        values[at(i)] = values[at(split)]
-        values[at(split)] = value
-        split += value <= pivot if inclusive else value < pivot
-    return split
-
-
-@step
+@lean
 def select(values: Values, rank: int) -> float:
     """The value of a 0-based rank. It ends up at that position, with no smaller value after it."""
     start, stop = 0, len(values)
-    state = at(stop)
+    state, pivot, repeat = at(stop), 0.0, False
     while stop - start > 1:
-        state = next_random(state)
-        size = stop - start
-        shift = random_below(state, (size + 2) // 3)
-        a, b, c = values[at(start + shift)], values[at(start + size // 2)], values[at(stop - 1 - shift)]
-        pivot = max(min(a, b), min(max(a, b), c))
-        split = _partition(values, start, stop, pivot, False)
-        if rank < split:
-            stop = split
-        elif split > start:
-            start = split
-        else:
-            start = _partition(values, start, stop, pivot, True)
-            if rank < start or start == split:  # the second guards against NaN
-                break
+        if not repeat:
+            state = next_random(state)
+            size = stop - start
+            shift = random_below(state, (size + 2) // 3)
+            a, b, c = values[at(start + shift)], values[at(start + size // 2)], values[at(stop - 1 - shift)]
+            pivot = max(min(a, b), min(max(a, b), c))
+        # No branch here depends on the values. A pivot that splits nothing off is repeated to gather its equals.
+        split = start
+        for i in range(start, stop):
+            value = values[at(i)]
+            values[at(i)] = values[at(split)]
+            values[at(split)] = value
+            split += not value > pivot if repeat else value < pivot
+        if repeat and rank < split:
+            break
+        repeat = split == start
+        start, stop = (start, split) if rank < split else (split, stop)
     return values[at(rank)]
 
 
@@ -67,7 +58,7 @@ def smallest(values: Values) -> float:
     return low
 
 
-@step
+@lean
 def median(values: Values) -> float:
     """The median of one or more values, which are reordered."""
     n = len(values)

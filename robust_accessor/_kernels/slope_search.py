@@ -8,15 +8,17 @@ the expected work and finds masses of equal slopes.
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .compile import Values, at, inline, outline, step
+from .compile import Order, Values, at, inline, lean, outline
 from .kendall import Kendall
-from .machine import WIDTH
-from .pairs import Points, list_crossings, pair_slope, screen_between, screen_count, sort_residuals
+from .machine import recast
+from .ordered import ranked_deviation
+from .pairs import Points, list_crossings, pair_slope, sort_residuals
+from .screening import LENIENT, STRICT, Screens, list_unsettled, make_screens, screen
 from .selection import midpoint, next_random, random_below, select, smallest
+from .sorting import sort_into, sort_space
 
-SCREENED = 320  # the longest season for which comparing all pairs beats sorting
+FEW = 96  # this many slopes are sorted faster than one of them is selected
 SECANT_STEPS = 6
 MAX_PIVOTS = 100
 SLACK = 64  # room in the list for pairs that screening leaves undecided
@@ -29,15 +31,17 @@ class Search(NamedTuple):
     points: Points
     counts: Kendall
     found: Values
-    keys: NDArray[np.float32]  # empty where the series is too long to screen
+    screens: Screens
+    few: Values  # room to sort a few slopes
+    order: Order
 
 
 class Guide(NamedTuple):
-    """About `count` pair slopes lie below `slope`, and `density` more for each unit above it."""
+    """About `count` pair slopes lie below `slope`, and near it they lie `spacing` apart."""
 
     slope: float
     count: float
-    density: float
+    spacing: float
     measured: bool  # whether the count is more than a guess
 
 
@@ -48,39 +52,41 @@ class Bracket(NamedTuple):
     below_high: int
 
 
-@inline
+@outline
 def start_search(points: Points, counts: Kendall, work: Values) -> Search:
-    longest = 0
-    for season in range(len(points.seasons) - 1):
-        longest = max(longest, points.seasons[season + 1] - points.seasons[season])
     room = 3 * len(points.x) + 256
-    keys = work[room : room + (longest + WIDTH if longest <= SCREENED else 0)]
-    return Search(points, counts, work[:room], keys.view(np.float32))
+    order = recast(work[room + FEW :], np.uint32, (FEW + sort_space(FEW),))
+    screens = make_screens(points, work[room + FEW + len(order) // 2 :])
+    return Search(points, counts, work[:room], screens, work[room : room + FEW], order)
 
 
-@step
+@outline
+def _sorted_few(search: Search, size: int) -> Values:
+    sort_into(search.found[:size], search.few, search.order, search.order[FEW:])
+    return search.few[:size]
+
+
+@lean
 def first_guide(search: Search) -> Guide:
-    """A start from a few slopes across half a season: their median, and a density from their spread."""
+    """A start from a few slopes across half a season: their median, and a spacing from their spread."""
     points, slopes = search.points, search.found
     n = len(points.x)
-    stride = max(n // 2 // (9 + min(n // 16, 2000)), 1)
+    stride = n // 2 // min(20 + n // 16, FEW // 2) + 1
     size = 0
     for season in range(len(points.seasons) - 1):
         start, stop = points.seasons[season], points.seasons[season + 1]
         half = (stop - start + 1) // 2
         for i in range(start, stop - half, stride):
             slopes[at(size)] = pair_slope(points.x, points.y, i, i + half)
-            size += np.isfinite(slopes[at(size)])
+            size += np.isfinite(slopes[at(size)]) and size < FEW
     if size == 0:
-        return Guide(0.0, float(search.counts.falling), np.inf, False)
-    center = select(slopes[:size], size // 2)
-    for i in range(size):
-        slopes[i] = abs(slopes[i] - center)
-    # For even spacing and normal noise, the density is 0.18 pairs per MAD of these slopes.
-    spread = select(slopes[:size], size // 2)
-    if spread == 0:
-        spread = slopes[:size].sum() / size
-    return Guide(center, search.counts.slopes / 2, 0.18 * search.counts.slopes / spread, False)
+        return Guide(0.0, float(search.counts.falling), 0.0, False)
+    slopes = _sorted_few(search, size)
+    center = slopes[size // 2]
+    # For even steps and normal noise, 18% of all pairs lie within one MAD of these slopes.
+    spread = ranked_deviation(slopes, center, size // 2)
+    spread = spread if spread > 0 else (slopes[size - 1] - slopes[0]) / 8
+    return Guide(center, search.counts.slopes / 2, spread / (0.18 * search.counts.slopes), False)
 
 
 @inline
@@ -97,17 +103,16 @@ def _width(bracket: Bracket) -> int:
 
 @inline
 def _next_trial(bracket: Bracket, rank: int, guide: Guide, margin: float) -> float:
-    """A slope that should land just past the rank, on the side where the bracket is wider."""
+    """A slope that should land `margin` pairs past the rank, inside the bracket."""
     low, high = bracket.low, bracket.high
-    upward = bracket.below_high - rank > rank - bracket.below_low
-    trial = guide.slope + (rank + (margin if upward else -margin) - guide.count) / guide.density
-    reach = (high - low) / 4 if high - low < np.inf else 4 * margin / guide.density
+    trial = guide.slope + (rank + margin - guide.count) * guide.spacing
+    reach = (high - low) / 4 if high - low < np.inf else 4 * abs(margin) * guide.spacing
     if trial <= low:
         return low + reach
     return high - reach if trial >= high else trial
 
 
-@step
+@outline
 def _secant_steps(search: Search, rank: int, guide: Guide, unit: float) -> tuple[Bracket, Guide]:
     """Bracket a nonzero slope. Counts come from screening if `unit` is given, else from sorting."""
     points, counts = search.points, search.counts
@@ -119,19 +124,21 @@ def _secant_steps(search: Search, rank: int, guide: Guide, unit: float) -> tuple
     for attempt in range(2 * SECANT_STEPS if unit else SECANT_STEPS):
         if _width(bracket) <= min(few + few * attempt // 4, len(search.found) - SLACK):
             break
-        trial = _next_trial(bracket, rank, guide, few / 4)
+        upward = bracket.below_high - rank > rank - bracket.below_low
+        trial = _next_trial(bracket, rank, guide, few / 4 if upward else -few / 4)
         if not bracket.low < trial < bracket.high:
             break
-        below = screen_count(points, trial, unit, search.keys) if unit else sort_residuals(points, trial)
+        kind = LENIENT if upward else STRICT
+        below = screen(points, search.screens, trial, unit, kind) if unit else sort_residuals(points, trial)
         bracket = _narrowed(bracket, rank, trial, below)
-        density, measured = guide.density, (below - guide.count) / (trial - guide.slope)
-        if guide.measured and 0 <= measured < np.inf and abs(trial - guide.slope) * density > 8:
-            density = max(measured, density / 4)
-        guide = Guide(trial, float(below), density, True)
+        spacing, measured = guide.spacing, abs(trial - guide.slope) / abs(below - guide.count)
+        if guide.measured and abs(trial - guide.slope) > 8 * spacing:
+            spacing = min(measured, 4 * spacing)
+        guide = Guide(trial, float(below), spacing, True)
     return bracket, guide
 
 
-@step
+@lean
 def _random_pivot(search: Search, rank: int, bracket: Bracket, seed: int) -> float:
     """A nonzero pair slope from the bracket, near the rank and towards the wider side; or NaN."""
     x, y, seasons, sample = search.points.x, search.points.y, search.points.seasons, search.found
@@ -158,10 +165,14 @@ def _random_pivot(search: Search, rank: int, bracket: Bracket, seed: int) -> flo
     return select(sample[:size], min(max(int(position), 0), size - 1))
 
 
-@inline
-def _pick(found: Values, rank: int) -> tuple[float, float]:
-    value = select(found, rank)
-    return value, smallest(found[rank + 1 :]) if rank + 1 < len(found) else np.nan
+@lean
+def _pick(search: Search, size: int, rank: int) -> tuple[float, float]:
+    """Among the slopes found: that of a rank, and that of the next or NaN."""
+    if size <= FEW:
+        ordered = _sorted_few(search, size)
+        return ordered[rank], ordered[rank + 1] if rank + 1 < size else np.nan
+    value = select(search.found[:size], rank)
+    return value, smallest(search.found[rank + 1 : size]) if rank + 1 < size else np.nan
 
 
 @outline
@@ -169,10 +180,12 @@ def _finish_by_screening(search: Search, rank: int, bracket: Bracket, unit: floa
     """The slopes of a rank and of the next, each NaN if single precision cannot decide."""
     if _width(bracket) > len(search.found):
         return np.nan, np.nan
-    below, size = screen_between(search.points, bracket.low, bracket.high, unit, search.keys, search.found)
+    below = screen(search.points, search.screens, bracket.low, unit, np.int64(STRICT))
+    screen(search.points, search.screens, bracket.high, unit, np.int64(LENIENT))
+    size = list_unsettled(search.points, search.screens, search.found)
     if not 0 <= rank - below < size:
         return np.nan, np.nan
-    value, following = _pick(search.found[:size], rank - below)
+    value, following = _pick(search, size, rank - below)
     inside = bracket.low <= value <= bracket.high
     return value if inside else np.nan, following if following <= bracket.high else np.nan
 
@@ -208,10 +221,10 @@ def _finish_by_sorting(search: Search, rank: int, bracket: Bracket, sorted_by: f
     size = list_crossings(search.points, other_end, search.found)
     if size == 0:
         return sorted_by, np.nan
-    return _pick(search.found[:size], min(rank - bracket.below_low, size - 1))
+    return _pick(search, size, min(rank - bracket.below_low, size - 1))
 
 
-@step
+@lean
 def ranked_slope(search: Search, rank: int, guide: Guide) -> tuple[float, float, Guide]:
     """The pair slope of a 0-based rank, the next one or NaN, and a guide for searches nearby."""
     counts, x = search.counts, search.points.x
@@ -219,19 +232,19 @@ def ranked_slope(search: Search, rank: int, guide: Guide) -> tuple[float, float,
         return -np.inf if rank < 0 else np.inf, np.nan, guide
     if counts.falling <= rank < counts.falling + counts.level:
         return 0.0, np.nan, guide
-    value = following = np.nan
-    last = guide
     # Scaling residuals to about 1 keeps them in the range of single precision.
-    unit = guide.density / counts.slopes / abs(x[len(x) - 1] - x[0])
-    if len(search.keys) > 0:
-        unit = unit if 0 < unit < np.inf else 1.0
+    unit = 1 / (guide.spacing * counts.slopes * abs(x[len(x) - 1] - x[0]))
+    unit = 0.0 if search.screens.marks.shape[1] == 0 else unit if 0 < unit < np.inf else 1.0
+    while True:
         bracket, last = _secant_steps(search, rank, guide, unit)
+        if not unit:
+            value, following = _finish_by_sorting(search, rank, bracket, last.slope if last.slope != guide.slope else np.nan)
+            break
         value, following = _finish_by_screening(search, rank, bracket, unit)
-    if np.isnan(value):
-        bracket, last = _secant_steps(search, rank, guide, 0.0)
-        sorted_by = last.slope if last.slope != guide.slope else np.nan
-        value, following = _finish_by_sorting(search, rank, bracket, sorted_by)
-    return value, following, Guide(value, rank + 0.25, np.sqrt(last.density) * np.sqrt(guide.density), True)
+        if not np.isnan(value):
+            break
+        unit = 0.0
+    return value, following, Guide(value, rank + 0.25, guide.spacing if guide.measured else last.spacing, True)
 
 
 @outline

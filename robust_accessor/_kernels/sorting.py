@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .compile import Order, Values, at, inline, outline, step
-from .machine import COUNT_WIDTH, count_bits, count_smaller
+from .compile import Order, Values, at, inline, lean, outline, step
+from .machine import COUNT_WIDTH, count_bits, count_smaller, recast
 
 SHORT = 160  # up to here, comparing all pairs on vector units beats buckets
 CROWDED = 24  # a fuller bucket is split again, so that outliers cannot make the insertion quadratic
@@ -14,14 +14,14 @@ PIECES = 1024
 @inline
 def sort_space(n: int) -> int:
     """The length of the `space` that sorting up to n keys needs."""
-    return n + 2 * min(n, CACHED) + 3 * COUNT_WIDTH
+    return n + n // 8 + 2 * min(n, CACHED) + 3 * COUNT_WIDTH
 
 
-@step
+@lean
 def _place_by_rank(keys: Values, ordered: Values, order: Order, space: Order) -> None:
     n = len(keys)
     padded = n + COUNT_WIDTH
-    rounded, seen = space[padded : 2 * padded].view(np.float32), space[2 * padded : 2 * padded + n]
+    rounded, seen = recast(space[padded:], np.float32, (padded,)), space[2 * padded : 2 * padded + n]
     # Rounding keeps the order; the shift keeps an offset from using up the digits.
     origin = max(min(keys[0], keys[n - 1]), min(max(keys[0], keys[n - 1]), keys[n // 2]))
     origin = origin if np.isfinite(origin) else 0.0
@@ -48,7 +48,7 @@ def _finite_range(keys: Values) -> tuple[float, float]:
     return low, high
 
 
-@step
+@lean
 def _place_in_buckets(keys: Values, ordered: Values, order: Order, space: Order) -> int:
     """Group the keys into buckets of equal width, and return the size of the fullest.
 
@@ -63,7 +63,8 @@ def _place_in_buckets(keys: Values, ordered: Values, order: Order, space: Order)
     grow = 2.0**600 if high - low < 1e-200 else 1.0
     width = (high * shrink - low * shrink) * grow
     density = (buckets - 3) / width if width > 0 else 1.0
-    ends[:] = 0
+    for bucket in range(buckets):
+        ends[bucket] = 0
     for i in range(n):
         position = (keys[i] * shrink - low * shrink) * grow * density + 1.0
         space[i] = np.int32(min(max(position, 0.0), buckets - 1.0))
@@ -114,7 +115,7 @@ def _split_crowded(ordered: Values, order: Order, space: Order) -> None:
             rows[i] = earlier[rows[i]]
 
 
-@step
+@lean
 def sort_into(keys: Values, ordered: Values, order: Order, space: Order) -> None:
     """Write the sorted keys and their positions. NaN is not allowed; ties keep their order."""
     n = len(keys)
@@ -167,7 +168,7 @@ def count_up_to(ordered: Values, bound: float) -> int:
     return len(ordered) if bound == np.inf else count_below(ordered, np.nextafter(bound, np.inf))
 
 
-@step
+@lean
 def count_inversions(order: Order, space: Order) -> int:
     """The number of pairs that a permutation puts out of order.
 
@@ -175,19 +176,13 @@ def count_inversions(order: Order, space: Order) -> int:
     """
     n = len(order)
     one, total = at(1), 0
-    if n <= 64:
-        word = at(0)
-        for k in range(n):
-            larger = count_bits(word >> at(order[k]))
-            word |= one << at(order[k])
-            space[k] = larger
-            total += larger
-        return total
     # Entries seen so far: a bit each within a word of 64, and a binary tree of counts above the words.
-    words = 2
+    words = 1
     while 64 * words < n:
         words *= 2
-    seen = np.zeros(2 * words, np.uint64)
+    seen = recast(space[n + n % 2 :], np.uint64, (2 * words,))
+    for word in range(2 * words):
+        seen[word] = 0
     for k in range(n):
         node, bit = at(words) + (at(order[k]) >> at(6)), at(order[k]) & at(63)
         above = at(count_bits(seen[node] >> bit))

@@ -1,10 +1,20 @@
 """The loops that run a kernel over the lanes and segments of a block and skip missing values."""
 
 import numpy as np
-from numba import carray
 
-from .compile import Cube, ReadIntegers, ReadTable, SeriesKernel, SummaryKernel, Table, Values, at, inline, kernel
-from .machine import borrow, move, pointer
+from .compile import (
+    Cube,
+    ReadIntegers,
+    ReadTable,
+    SeriesKernel,
+    SummaryKernel,
+    Table,
+    Values,
+    at,
+    inline,
+    lean_kernel,
+)
+from .machine import move, recast
 from .sorting import count_below, sort_into, sort_space
 
 
@@ -21,7 +31,7 @@ def _exchange(window: Values, n: int, leaving: float, entering: float) -> int:
     return n + enters - leaves
 
 
-@kernel
+@lean_kernel
 def sweep_summary(
     summary: SummaryKernel,
     block: ReadTable,
@@ -33,13 +43,12 @@ def sweep_summary(
     work: Values,
 ) -> None:
     """Fill out[lane, segment] with the summary's fields, then the count."""
-    block, options, out, work = borrow(block), borrow(options), borrow(out), borrow(work)
     longest = 0
     for segment in range(len(starts)):
         longest = max(longest, stops[segment] - starts[segment])
     ordered, present = work[: longest + 1], work[longest + 1 : 2 * longest + 1]
-    integers = work[2 * longest + 1 :].view(np.uint32)
-    order, space = integers[:longest], integers[longest : longest + sort_space(longest)]
+    order = recast(work[2 * longest + 1 :], np.uint32, (longest,))
+    space = recast(work[3 * longest + 1 :], np.uint32, (sort_space(longest),))
     for lane in range(len(block)):
         values = block[lane]
         n = held_start = held_stop = 0
@@ -64,7 +73,7 @@ def sweep_summary(
                 summary(ordered[:n], options, fields[:-1])
 
 
-@kernel
+@lean_kernel
 def sweep_series(
     function: SeriesKernel,
     block: ReadTable,
@@ -82,15 +91,13 @@ def sweep_series(
 
     `covariates` has one entry for all lanes or one for each, and `options` likewise for segments.
     """
-    block, covariates, options = borrow(block), borrow(covariates), borrow(options)
-    out, work = borrow(out), borrow(work)
     width = 1 + covariates.shape[1]
     for lane in range(len(block)):
         values, columns = block[lane], covariates[min(lane, len(covariates) - 1)]
         for segment in range(len(starts)):
             start, stop = starts[segment], stops[segment]
             size = stop - start
-            rows, results = work[:size].view(np.int64), work[size : 2 * size]
+            rows, results = recast(work, np.int64, (size,)), work[size : 2 * size]
             # The results' memory first serves to mark incomplete rows with NaN.
             for i in range(size):
                 value = values[at(start + i)]
@@ -106,7 +113,7 @@ def sweep_series(
                 out[lane, segment, -1] = n
             if n < min_count:
                 continue
-            data = carray(pointer(work[2 * size :]), (width, n))
+            data = recast(work[2 * size :], np.float64, (width, n))
             for column in range(width):
                 for i in range(n):
                     data[column, i] = columns[at(column - 1), at(rows[i])] if column else values[at(rows[i])]

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .compile import Integers, Table, Values, at, inline, outline, step
-from .machine import fma
+from .compile import Integers, Table, Values, at, inline, lean, outline
+from .machine import fma, recast
 from .pairs import Points, make_points
 from .selection import median, sorted_median
 from .sorting import run_end, sort_into
@@ -26,7 +26,7 @@ class Timeline(NamedTuple):
     ranks: Values
 
 
-@step
+@lean
 def _merge_periods(data: Table, scratch: Values) -> int:
     """Replace the rows of each period by their medians, and return how many rows that leaves."""
     n = size = 0
@@ -38,10 +38,11 @@ def _merge_periods(data: Table, scratch: Values) -> int:
     return size
 
 
-@step
+@lean
 def _group_by_season(codes: Values, count: int, starts: Integers, rows: Integers) -> int:
     """A counting sort. Returns the number of seasons that occur, whose bounds are left in `starts`."""
-    starts[: count + 1] = 0
+    for season in range(count + 1):
+        starts[season] = 0
     for i in range(len(codes)):
         starts[int(codes[i]) + 1] += 1
     for season in range(count):
@@ -74,11 +75,11 @@ def _order_repeats(points: Points, rows: Integers) -> None:
             start = stop
 
 
-@step
+@outline
 def arrange(data: Table, n: int, seasons: int, work: Values) -> tuple[Timeline, Values]:
     """The first n rows as a timeline, and what is left of `work`."""
-    x, y, ranks, rows = work[:n], work[n : 2 * n], work[2 * n : 3 * n], work[3 * n : 4 * n].view(np.int64)
-    starts = work[4 * n : 4 * n + seasons + 2].view(np.int64)
+    x, y, ranks, rows = work[:n], work[n : 2 * n], work[2 * n : 3 * n], recast(work[3 * n :], np.int64, (n,))
+    starts = recast(work[4 * n :], np.int64, (seasons + 2,))
     if seasons:
         present = _group_by_season(data[SEASON, :n], seasons, starts, rows)
     else:
@@ -115,7 +116,7 @@ def rounding_noise(ordered: Values, rise: float) -> float:
     return 1e-10 * spread + 4e-15 * (abs(ordered[n // 2]) + abs(rise))
 
 
-@step
+@lean
 def rank_residuals(line: Timeline, slope: float) -> float:
     """Fill `ranks` with the residuals' ranks within seasons, centred and scaled to (-1/2, 1/2).
 
@@ -141,7 +142,7 @@ def rank_residuals(line: Timeline, slope: float) -> float:
     return sorted_median(points.ordered) if len(points.seasons) == 2 else median(points.ordered)
 
 
-@step
+@lean
 def remove_season_medians(line: Timeline, values: Values, out: Values) -> None:
     """Write `values`, given point by point, in order of time and less their season's median."""
     points = line.points

@@ -1,16 +1,25 @@
 """Sen's slope with the Mann-Kendall test."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
 from .autocorrelation import ar1_inflation
-from .compile import Table, Values, inline, kernel, outline
+from .compile import Table, Values, inline, lean_kernel, outline
 from .kendall import Kendall, count_pairs, kendall_s
 from .slope_search import median_slope, sen_interval, start_search
 from .timeline import (
-    AR1, CRITICAL, MIN_COUNT, ORIGIN, SEASONS, SERIAL, STRETCH, Timeline, arrange, condense, rank_residuals,
+    AR1,
+    CRITICAL,
+    MIN_COUNT,
+    ORIGIN,
+    SEASONS,
+    SERIAL,
+    STRETCH,
+    Timeline,
+    arrange,
+    condense,
+    rank_residuals,
 )
 
 SLOPE, SLOPE_LOW, SLOPE_HIGH, INTERCEPT, PVALUE, TAU, Z, S, VAR_S, AUTOCORR, N, STDERR = range(12)
@@ -35,13 +44,13 @@ def write_line(
     out[INTERCEPT] = (start[1] + slopes[0] * (options[ORIGIN] - start[0])) * size
 
 
-@inline
+@outline
 def lag_one(line: Timeline) -> tuple[float, float]:
     points = line.points
     return ar1_inflation(line.x, line.ranks, len(points.seasons) - 1, points.keys, points.ordered)
 
 
-@kernel
+@lean_kernel
 def theil_sen(data: Table, options: Values, out: Values, work: Values) -> None:
     if data.shape[1] < options[MIN_COUNT]:
         return

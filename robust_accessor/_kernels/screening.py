@@ -1,0 +1,96 @@
+"""Comparing all pair slopes of a short series with a trial slope, on vector units.
+
+Residuals are compared in single precision. Rounding may tie two of them but never swaps them, so a
+strict screen marks pairs that are certainly below the slope, and a lenient one all that may be.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .compile import Values, at, inline, lean, outline
+from .machine import WIDTH, bits_below, count_bits, fma, lowest_bit, recast
+from .pairs import Points, pair_slope
+
+LONGEST = 400  # the longest season for which this beats sorting
+STRICT, LENIENT = 0, 1
+KEY_LIMIT = np.float32(1e37)
+ONLY_LAST = -(1 << (WIDTH - 1))
+
+
+class Screens(NamedTuple):
+    marks: NDArray[np.uint32]  # a row of bits for each kind of screen, a bit for each pair
+    last: Values  # the slope behind each row, then the count of its bits
+    keys: NDArray[np.float32]
+
+
+@outline
+def make_screens(points: Points, work: Values) -> Screens:
+    """Screens in `work`. They are empty if a season is too long."""
+    longest = 0
+    for season in range(len(points.seasons) - 1):
+        longest = max(longest, points.seasons[season + 1] - points.seasons[season])
+    longest = longest if longest <= LONGEST else 0
+    words = len(points.x) * (longest // (2 * WIDTH) + 2) if longest else 0
+    work[STRICT] = work[LENIENT] = np.nan
+    keys = recast(work[4 + words :], np.float32, (2, longest + WIDTH))
+    return Screens(recast(work[4:], np.uint32, (2, words)), work[:4], keys)
+
+
+@lean
+def screen(points: Points, screens: Screens, slope: float, unit: float, kind: int) -> int:
+    """Mark the pairs below `slope` and count them. `unit` scales residuals to about 1."""
+    if screens.last[kind] == slope:
+        return int(screens.last[2 + kind])
+    screens.last[kind] = slope
+    if np.isinf(slope):  # with all keys tied, a strict screen marks nothing and a lenient one everything
+        slope = unit = 0.0
+    marks, keys, bounds = screens.marks[kind], screens.keys[0], screens.keys[1]
+    share, floor = np.float32(kind * 2.0**-22), np.float32(kind * 1e-37)
+    marked = word = 0
+    for season in range(len(points.seasons) - 1):
+        start, stop = points.seasons[season], points.seasons[season + 1]
+        x, y, n = points.x[start:stop], points.y[start:stop], stop - start
+        a, b, c = y[0] - slope * x[0], y[n // 2] - slope * x[n // 2], y[n - 1] - slope * x[n - 1]
+        origin = max(min(a, b), min(max(a, b), c))
+        for i in range(n):
+            key = np.float32((fma(-slope, x[i], y[i]) - origin) * unit)
+            keys[at(WIDTH + i)] = min(max(key, -KEY_LIMIT), KEY_LIMIT)
+            bounds[i] = keys[at(WIDTH + i)] + (abs(keys[at(WIDTH + i)]) * share + floor)
+        for end in range(n, 1, -WIDTH):
+            later = ONLY_LAST  # which of the WIDTH points before `end` come after point i
+            for i in range(end - 2, -1, -1):
+                bits = bits_below(keys, end, bounds[at(i)]) & at(later)
+                marks[at(word)] = bits
+                marked, word, later = marked + count_bits(bits), word + 1, later >> 1
+    screens.last[2 + kind] = marked
+    return marked
+
+
+@inline
+def list_unsettled(points: Points, screens: Screens, found: Values) -> int:
+    """List the slopes that the lenient screen marks and the strict one does not; -1 if they do not fit."""
+    queue, strict, lenient = recast(found, np.uint64, (len(found),)), screens.marks[STRICT], screens.marks[LENIENT]
+    size = word = 0
+    for season in range(len(points.seasons) - 1):
+        start, stop = points.seasons[season], points.seasons[season + 1]
+        waiting = size
+        for end in range(stop - start, 1, -WIDTH):
+            if waiting + end > len(found):
+                return -1
+            for i in range(end - 2, -1, -1):
+                bits = at(lenient[at(word)] & ~strict[at(word)])
+                queue[at(waiting)] = bits | at(i << 48 | end << 32)
+                waiting, word = waiting + (bits != 0), word + 1
+        # Each turn takes one pair from a word and queues the rest, so no branch depends on the bits.
+        x, y, turn = points.x[start:stop], points.y[start:stop], size
+        while turn < waiting:
+            if waiting == len(found):
+                return -1
+            entry = queue[at(turn)]
+            i, j = np.int64(entry >> at(48)), np.int64(entry >> at(32) & at(0xFFFF)) - WIDTH + lowest_bit(entry)
+            queue[at(waiting)] = rest = entry & (entry - at(1))
+            found[at(size)] = pair_slope(x, y, i, j)
+            turn, waiting, size = turn + 1, waiting + (np.uint32(rest) != 0), size + (x[at(i)] != x[at(j)])
+    return size
