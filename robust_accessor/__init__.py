@@ -5,12 +5,35 @@ from typing import Any, overload
 import pandas as pd
 import xarray as xr
 
+from . import losses
 from ._accessors.arrays import DataArrayAccessor, DatasetAccessor
 from ._accessors.frames import DataFrameAccessor, SeriesAccessor
 from ._engine.options import set_options
+from ._results.curve import CurveFit
+from ._results.fit import ConvergenceWarning, Fit
+from ._results.linear import LinearFit
+from ._results.logit import LogitFit
+from ._results.scatter import Scatter
+from ._results.separation import Separation, SeparationError
 
 __version__ = "0.1.0"
-__all__ = ["DataArrayAccessor", "DataFrameAccessor", "DatasetAccessor", "SeriesAccessor", "robust", "set_options"]
+__all__ = [
+    "ConvergenceWarning",
+    "CurveFit",
+    "DataArrayAccessor",
+    "DataFrameAccessor",
+    "DatasetAccessor",
+    "Fit",
+    "LinearFit",
+    "LogitFit",
+    "Scatter",
+    "Separation",
+    "SeparationError",
+    "SeriesAccessor",
+    "losses",
+    "robust",
+    "set_options",
+]
 
 pd.api.extensions.register_series_accessor("robust")(SeriesAccessor)
 pd.api.extensions.register_dataframe_accessor("robust")(DataFrameAccessor)

@@ -7,7 +7,18 @@ import xarray as xr
 
 from .._engine.statistic import Field, Rule
 
-STALE = {"actual_range", "valid_range", "valid_min", "valid_max", "scale_factor", "add_offset", "_FillValue", "missing_value", "least_significant_digit", "precision"}
+STALE = {
+    "actual_range",
+    "valid_range",
+    "valid_min",
+    "valid_max",
+    "scale_factor",
+    "add_offset",
+    "_FillValue",
+    "missing_value",
+    "least_significant_digit",
+    "precision",
+}
 
 
 def _units(template: str | None, source: xr.DataArray) -> dict[str, str]:

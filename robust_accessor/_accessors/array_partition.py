@@ -81,7 +81,7 @@ def _encode(key: xr.DataArray, grouper: Any) -> tuple[xr.Variable, Hashable, xr.
     codes = np.full(key.size, -1)
     codes[order] = encoded.codes.to_numpy()
     name = encoded.unique_coord.dims[0]
-    return xr.Variable(key.dims, codes.reshape(key.shape)), name, xr.Variable(name, encoded.full_index, key.attrs)
+    return (xr.Variable(key.dims, codes.reshape(key.shape)), name, xr.Variable(name, encoded.full_index, key.attrs))
 
 
 def group(obj: Any, by: Any, groupers: Mapping[str, Any]) -> Groups:

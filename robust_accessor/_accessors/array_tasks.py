@@ -26,14 +26,15 @@ class Job:
     def _covariates(self, own: Sequence[Array]) -> list[Array]:
         """Weights are checked here, where lazy ones have their values."""
         covariates = [*self.shared, *own]
-        is_weighted = self.statistic.kernel.startswith("weighted.")
-        return [checked_weights(covariates[0])] if is_weighted else covariates
+        return [*covariates[:-1], checked_weights(covariates[-1])] if self.statistic.weighted else covariates
 
     def reduce(self, values: Array, *own: Array, shape: tuple[int, ...], pick: Array | None) -> Any:
         with serial() if self.lazy else nullcontext():
             results = run.reduce(self.statistic, as_array(values), self.segments, self._covariates(own), self.core)
         for k, field in enumerate(self.statistic.fields):
-            result = results[k] if pick is None else np.where(pick < 0, 0 if field.count else np.nan, results[k][..., pick])
+            result = (
+                results[k] if pick is None else np.where(pick < 0, 0 if field.count else np.nan, results[k][..., pick])
+            )
             if field.labels is not None:
                 result = label_array(field.labels, result).reshape(result.shape)
             results[k] = result.reshape(result.shape[:-1] + shape)
@@ -47,7 +48,9 @@ class Job:
         if rule.gives != "cleaned" or not has_large_integers(values):
             return new
         if self.lazy:
-            raise ValueError(f"cleaning would round integers above {EXACT_INTEGERS}; load the array or convert it to float")
+            raise ValueError(
+                f"cleaning would round integers above {EXACT_INTEGERS}; load the array or convert it to float"
+            )
         return np.where(new == values.astype(float), values.astype(object), new.astype(object))
 
 

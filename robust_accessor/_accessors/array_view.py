@@ -45,7 +45,9 @@ def _time_dim(obj: Any, x: Hashable) -> Hashable:
     raise ValueError(f"say with dim= which dimension is the time: {listing(obj.dims)}")
 
 
-def _variables(dataset: xr.Dataset, asked: Columns, core: Sequence[Hashable], excluded: Sequence[Any]) -> list[Hashable]:
+def _variables(
+    dataset: xr.Dataset, asked: Columns, core: Sequence[Hashable], excluded: Sequence[Any]
+) -> list[Hashable]:
     if asked is not None:
         names = [asked] if isinstance(asked, str) or not np.iterable(asked) else list(asked)
         for name in names:
@@ -56,7 +58,9 @@ def _variables(dataset: xr.Dataset, asked: Columns, core: Sequence[Hashable], ex
         return names
     skipped = {name for name in excluded if isinstance(name, Hashable)}
     for variable in dataset.variables.values():  # cell bounds are no data
-        skipped |= {notes.get(key) for notes in (variable.attrs, variable.encoding) for key in ("bounds", "climatology")}
+        skipped |= {
+            notes.get(key) for notes in (variable.attrs, variable.encoding) for key in ("bounds", "climatology")
+        }
     names = [
         name
         for name, variable in dataset.data_vars.items()
@@ -117,13 +121,15 @@ class ArrayView:
         if dim not in self._obj.coords:
             for name, other in self._obj.coords.items():
                 if other.dims == (dim,) and kind_of(_as_index(other)) in ("dates", "text dates"):
-                    raise ValueError(f"dimension {dim!r} only numbers its entries; pass x={name!r} to use that coordinate")
+                    raise ValueError(
+                        f"dimension {dim!r} only numbers its entries; pass x={name!r} to use that coordinate"
+                    )
         return _as_index(self._obj[dim])
 
     def units_of(self, x: Hashable) -> str | None:
         return axis_units(self._obj[self._core[0] if x is None else x])
 
-    def _along_core(self, key: Any, role: str) -> xr.DataArray:
+    def aligned(self, key: Any, role: str) -> xr.DataArray:
         if isinstance(key, pd.Series) and len(self._core) == 1:
             key = xr.DataArray(key.rename_axis(self._core[0]))
         elif not isinstance(key, xr.DataArray | Hashable):
@@ -134,13 +140,13 @@ class ArrayView:
         return coordinate(self._obj, key, role)
 
     def labels(self, key: Any, role: str) -> pd.Index:
-        array = self._along_core(key, role)
+        array = self.aligned(key, role)
         if list(array.dims) != self._core:
             raise ValueError(f"{role} must run along {listing(self._core)} alone, not along {listing(array.dims)}")
         return _as_index(array)
 
     def covariate(self, key: Any, role: str) -> xr.DataArray:
-        array = self._along_core(key, role)
+        array = self.aligned(key, role)
         if array.dtype.kind not in "iufb":
             raise TypeError(not_numeric(role if array.name is None else array.name, array))
         return array
@@ -209,15 +215,23 @@ class ArrayView:
             job, inputs, core = self._job(array, statistic, covariates, segments)
             is_kept = rule.keeps_integers and array.dtype.kind in "iu"
             dtype = array.dtype.newbyteorder("=") if is_kept else rule.dtype(array.dtype)
-            (new,) = apply(partial(job.transform, rule=rule), inputs, core, {dim: array.sizes[dim] for dim in core}, [dtype])
-            results[name] = xr.DataArray(new.transpose(*array.dims), array.coords, name=name, attrs=rule_attrs(rule, array))
+            (new,) = apply(
+                partial(job.transform, rule=rule), inputs, core, {dim: array.sizes[dim] for dim in core}, [dtype]
+            )
+            results[name] = xr.DataArray(
+                new.transpose(*array.dims), array.coords, name=name, attrs=rule_attrs(rule, array)
+            )
         if isinstance(self._obj, xr.DataArray):
             return results[self._obj.name]
         return xr.Dataset(results) if rule.gives == "flags" else self._obj.assign(results)
 
 
 def _coords_without(array: xr.DataArray, dims: Sequence[Hashable]) -> xr.Coordinates:
-    return array.drop_vars([name for name, each in array.coords.items() if set(each.dims) & set(dims)]).coords.to_dataset().coords
+    return (
+        array.drop_vars([name for name, each in array.coords.items() if set(each.dims) & set(dims)])
+        .coords.to_dataset()
+        .coords
+    )
 
 
 def _boxes(

@@ -6,10 +6,13 @@ from typing import Any, Generic, TypeVar
 import xarray as xr
 
 from .._methods.cleaning import Cleaning
+from .._methods.estimators import Estimator
+from .._methods.regression import Model, Regression
 from .._methods.summaries import Summaries
 from .._methods.trends import Changepoint, Trend
 from .._methods.view import Axis, Columns, Dims, Verbs
 from . import array_partition
+from .array_fits import fit_cells
 from .array_partition import Groups, Windows
 from .array_view import ArrayView
 
@@ -23,7 +26,9 @@ class _Xarray(Verbs):
     def __repr__(self) -> str:
         return f"<robust {type(self).__name__}: {type(self._obj).__name__} of sizes {dict(self._obj.sizes)}>"
 
-    def _view(self, dim: Dims, columns: Columns, axis: Axis, *, roles: Sequence[Any] = (), along: Any = False) -> ArrayView:
+    def _view(
+        self, dim: Dims, columns: Columns, axis: Axis, *, roles: Sequence[Any] = (), along: Any = False
+    ) -> ArrayView:
         if axis != 0:
             raise TypeError(f"axis={axis!r} is for DataFrames; xarray objects take dim=")
         return ArrayView(self._obj, self._groups, self._windows, dim, columns, roles, along)
@@ -33,7 +38,18 @@ class ArrayWindows(_Xarray, Summaries[T, xr.Dataset], Trend[xr.Dataset], Generic
     """Moving windows of a DataArray or Dataset, which offer the summaries and ``trend``."""
 
 
-class _Verbs(_Xarray, Summaries[T, xr.Dataset], Cleaning[T], Trend[xr.Dataset], Changepoint[xr.Dataset], Generic[T]):
+class _Verbs(
+    _Xarray,
+    Summaries[T, xr.Dataset],
+    Cleaning[T],
+    Trend[xr.Dataset],
+    Changepoint[xr.Dataset],
+    Regression[xr.Dataset],
+    Generic[T],
+):
+    def _fit(self, model: Model, estimator: Estimator) -> xr.Dataset:
+        return fit_cells(self._obj, self._view, model, estimator)
+
     def rolling(
         self,
         dim: Mapping[Any, Any] | None = None,

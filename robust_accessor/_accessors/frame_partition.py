@@ -12,6 +12,7 @@ from .._engine.segments import Segments, counting_sort
 from .._engine.statistic import Array
 from .._methods.stamps import Stamps
 from .._methods.windows import windows
+from .._results.rows import joined
 
 
 @dataclass(frozen=True)
@@ -33,14 +34,14 @@ def unknown(role: str, name: Hashable, obj: Any) -> KeyError:
     return KeyError(f"unknown {role} {name!r}; choose from {listing(names) or 'nothing: the index has no name'}")
 
 
-def column_or_level(obj: Any, name: Hashable, role: str) -> pd.Index:
+def column_or_level(obj: Any, name: Hashable, role: str) -> pd.Series:
     if name in _columns(obj):
         column = obj[name]
         if column.ndim > 1:
             raise ValueError(f"{role} {name!r} names {column.shape[1]} columns; it must name one")
-        return pd.Index(column, name=name)
+        return column
     if name is not None and name in obj.index.names:
-        return obj.index.get_level_values(name)
+        return pd.Series(obj.index.get_level_values(name), obj.index)
     raise unknown(role, name, obj)
 
 
@@ -90,7 +91,7 @@ def group(obj: Any, by: Any, level: Any, *, as_index: bool, sort: bool, observed
 
 def resample(obj: Any, rule: Any, on: Hashable, level: Hashable, **options: Any) -> Partition:
     if on is not None:
-        time = column_or_level(obj, on, "column")
+        time = pd.Index(column_or_level(obj, on, "column"))
     else:
         time = obj.index if level is None else obj.index.get_level_values(level)
     if Stamps(time).kind == "numbers":
@@ -116,7 +117,7 @@ def roll(
     step: int | None,
 ) -> Partition:
     base = groups.segments if groups else Segments.whole(len(obj))
-    time = obj.index if on is None else column_or_level(obj, on, "column")
+    time = obj.index if on is None else pd.Index(column_or_level(obj, on, "column"))
     if isinstance(window, pd.api.indexers.BaseIndexer) and not groups:
         bounds = np.clip(window.get_window_bounds(len(obj), min_periods, center, closed), 0, len(obj)).astype(np.int64)
         needed = window.window_size if min_periods is None else whole_number("min_periods", min_periods, 0)
@@ -134,15 +135,6 @@ def roll(
         return partition
     places = np.arange(len(rows)) - np.repeat(base.starts, base.sizes)
     kept = np.flatnonzero(places % whole_number("step", step) == 0)
-    return replace(partition, index=partition.index[kept], pick=kept if partition.pick is None else partition.pick[kept])
-
-
-def joined(*indexes: pd.Index) -> pd.MultiIndex:
-    """One index with the levels of all, which are equally long."""
-    parts = [index if isinstance(index, pd.MultiIndex) else pd.MultiIndex.from_arrays([index]) for index in indexes]
-    return pd.MultiIndex(
-        [level for part in parts for level in part.levels],
-        [codes for part in parts for codes in part.codes],
-        names=[name for part in parts for name in part.names],
-        verify_integrity=False,
+    return replace(
+        partition, index=partition.index[kept], pick=kept if partition.pick is None else partition.pick[kept]
     )

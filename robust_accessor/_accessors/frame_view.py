@@ -13,8 +13,9 @@ from .._engine.segments import Segments
 from .._engine.statistic import Array, Rule, Statistic
 from .._methods.stamps import kind_of
 from .._methods.view import Axis, Columns
+from .._results.rows import crossed
 from .dtypes import as_array, checked_weights, is_numeric, labels_at, not_numeric, restore_column
-from .frame_partition import Partition, column_or_level, joined
+from .frame_partition import Partition, column_or_level
 
 
 def column_positions(frame: pd.DataFrame, names: Columns) -> list[int]:
@@ -38,11 +39,34 @@ def _value_positions(frame: pd.DataFrame, asked: Columns, excluded: Sequence[Any
     names = [name for name in excluded if name is not None and isinstance(name, Hashable) and name in frame.columns]
     skipped = set(column_positions(frame, names))
     others = [(position, dtype) for position, dtype in enumerate(frame.dtypes) if position not in skipped]
-    positions = [k for k, dtype in others if dtype.kind in "iuf" or (dtype == object and is_numeric(frame.iloc[:, k]))]
+    positions = [
+        k for k, dtype in others if dtype.kind in "iuf" or (dtype.kind == "O" and is_numeric(frame.iloc[:, k]))
+    ]
     if others and not positions and len(frame):
         reasons = (not_numeric(frame.columns[k], frame.iloc[:, k]) for k, _ in others[:3])
         raise TypeError(f"no column holds numbers: {'. '.join(reasons)}")
     return positions
+
+
+def aligned(values: Any, axis: pd.Index, role: str) -> pd.Index:
+    """A Series by label, or anything else by position."""
+    if isinstance(values, pd.Series) and not values.index.equals(axis):
+        if not values.index.is_unique:
+            raise ValueError(f"{role} cannot be aligned by label, because their index has duplicates")
+        absent = axis.difference(values.index, sort=False)
+        if len(absent):
+            raise ValueError(f"{role} lack the labels {listing(absent, 5)}")
+        values = values.reindex(axis)
+    if np.shape(values) != (len(axis),):
+        raise ValueError(f"{role} must have one entry for each of {len(axis)} values, not shape {np.shape(values)}")
+    return pd.Index(values)
+
+
+def as_weights(values: Any) -> Array:
+    column = pd.Series(values)
+    if not (is_numeric(column) or column.dtype.kind == "b"):
+        raise TypeError(not_numeric("weights" if column.name is None else column.name, column))
+    return checked_weights(as_array(column))
 
 
 class FrameView:
@@ -63,7 +87,9 @@ class FrameView:
             self._values, self._axis = as_array(obj) if len(obj) else np.empty(0), obj.index
             return
         if columns is None and obj is not source:
-            columns = [name for name in obj.columns.unique() if not any(name == r for r in roles if isinstance(r, Hashable))]
+            columns = [
+                name for name in obj.columns.unique() if not any(name == r for r in roles if isinstance(r, Hashable))
+            ]
         self._positions = _value_positions(obj, columns, [*roles, *(partition.keys if partition else ())])
         picked = obj if self._positions == list(range(obj.shape[1])) else obj.iloc[:, self._positions]
         self._values = as_array(picked) if self._along_rows else as_array(picked).T
@@ -75,7 +101,7 @@ class FrameView:
 
     def _lookup(self, name: Hashable, role: str) -> pd.Index:
         holder = pd.Series(0, self._axis) if self._along_rows else self._source
-        return column_or_level(holder, name, role)
+        return pd.Index(column_or_level(holder, name, role))
 
     def time(self, x: Hashable) -> pd.Index:
         x = self._partition.time if x is None and self._partition else x
@@ -101,24 +127,13 @@ class FrameView:
         return None
 
     def labels(self, key: Any, role: str) -> pd.Index:
-        if isinstance(key, Hashable):
-            return self._lookup(key, role)
-        if isinstance(key, pd.Series) and not key.index.equals(self._axis):
-            if not key.index.is_unique:
-                raise ValueError(f"{role} cannot be aligned by label, because their index has duplicates")
-            absent = self._axis.difference(key.index, sort=False)
-            if len(absent):
-                raise ValueError(f"{role} lack the labels {listing(absent, 5)}")
-            key = key.reindex(self._axis)
-        if np.shape(key) != (len(self._axis),):
-            raise ValueError(f"{role} must have one entry for each of {len(self._axis)} values, not shape {np.shape(key)}")
-        return pd.Index(key)
+        return self._lookup(key, role) if isinstance(key, Hashable) else aligned(key, self._axis, role)
 
     def covariate(self, key: Any, role: str) -> Array:
-        column = pd.Series(self.labels(key, role))
-        if not (is_numeric(column) or column.dtype.kind == "b"):
-            raise TypeError(not_numeric(role if column.name is None else column.name, column))
-        return checked_weights(as_array(column))
+        return as_weights(self.labels(key, role))
+
+    def variables(self) -> tuple[Array, pd.Index]:
+        return np.array(self._values, float, order="C"), self._lanes
 
     def reduce(self, statistic: Statistic, covariates: Sequence[Any] = (), segments: Segments | None = None) -> Any:
         results = run.reduce(statistic, self._values, self.segments if segments is None else segments, covariates)
@@ -146,8 +161,7 @@ class FrameView:
         elif partition is None or is_series:
             record = pd.DataFrame(columns, partition.index if partition else self._lanes, copy=False)
         else:
-            groups, lanes = np.indices((len(partition.index), len(self._lanes))).reshape(2, -1)
-            record = pd.DataFrame(columns, joined(joined(partition.index)[groups], joined(self._lanes)[lanes]), copy=False)
+            record = pd.DataFrame(columns, crossed(partition.index, self._lanes), copy=False)
         record.attrs = dict(statistic.attrs)
         return self._with_keys(record) if partition else record
 

@@ -5,13 +5,21 @@ from typing import Any, Generic, TypeVar, overload
 
 import pandas as pd
 
+from .._engine.segments import Segments
+from .._engine.statistic import Array
 from .._methods.cleaning import RowDropping
+from .._methods.curves import Curves
+from .._methods.logistic import Logistic
+from .._methods.regression import Model
 from .._methods.summaries import Summaries
 from .._methods.trends import Changepoint, Trend
 from .._methods.view import Axis, Columns, Dims, Verbs
+from .._results.estimates import Design
+from .._results.rows import Rows
 from . import frame_partition
-from .frame_partition import Partition
-from .frame_view import FrameView, column_positions
+from .frame_design import build_design
+from .frame_partition import Partition, column_or_level
+from .frame_view import FrameView, aligned, as_weights, column_positions
 
 T = TypeVar("T")
 
@@ -25,7 +33,9 @@ class _Pandas(Verbs):
         parts = f", {len(self._partition.index):,} parts" if self._partition else ""
         return f"<robust {type(self).__name__}: {type(self._obj).__name__} of shape {self._obj.shape}{parts}>"
 
-    def _view(self, dim: Dims, columns: Columns, axis: Axis, *, roles: Sequence[Any] = (), along: Any = False) -> FrameView:
+    def _view(
+        self, dim: Dims, columns: Columns, axis: Axis, *, roles: Sequence[Any] = (), along: Any = False
+    ) -> FrameView:
         if dim is not None:
             raise TypeError(f"dim={dim!r} is for xarray objects; pandas takes x= for the time and columns= for values")
         return FrameView(self._source, self._obj, self._partition, columns, axis, roles)
@@ -38,6 +48,32 @@ class _Pandas(Verbs):
             raise TypeError("only a DataFrame has columns to select")
         column_positions(self._obj, columns)
         return type(self)(self._obj[columns], self._partition, self._source)
+
+
+class _Models(_Pandas, Logistic, Curves):
+    def _rows(self) -> Rows:
+        if self._source.ndim == 1:
+            raise TypeError("a model needs the columns of a DataFrame, but this is a Series")
+        if self._partition is None:
+            return Rows(self._source.index, Segments.whole(len(self._source)))
+        return Rows(self._source.index, self._partition.segments, self._partition.index)
+
+    def _design(self, model: Model, *, outcome: Any = None) -> Design:
+        frame, rows, weights = self._source, self._rows(), model.weights
+        if model.dim is not None:
+            raise TypeError(f"dim={model.dim!r} is for xarray objects")
+        if weights is not None:
+            is_name = isinstance(weights, Hashable)
+            weights = as_weights(
+                column_or_level(frame, weights, "weights") if is_name else aligned(weights, frame.index, "weights")
+            )
+        return build_design(frame, rows, model, weights, outcome)
+
+    def _variables(self, columns: Columns) -> tuple[Array, pd.Index, Rows]:
+        rows = self._rows()
+        return *FrameView(
+            self._source, pd.DataFrame(self._obj) if self._obj.ndim == 1 else self._obj, self._partition, columns, 0, ()
+        ).variables(), rows
 
 
 class Windows(_Pandas, Summaries[T, pd.DataFrame], Trend[pd.DataFrame], Generic[T]):
@@ -70,13 +106,26 @@ class _Rolling(_Pandas, Generic[T]):
         [nan, nan, 1.0, 2.0]
         """
         partition = frame_partition.roll(
-            self._source, self._partition, window, min_periods=min_periods, center=center, on=on, closed=closed, step=step
+            self._source,
+            self._partition,
+            window,
+            min_periods=min_periods,
+            center=center,
+            on=on,
+            closed=closed,
+            step=step,
         )
         return Windows(self._obj, partition, self._source)
 
 
 class Groups(
-    _Rolling[T], Summaries[T, pd.DataFrame], RowDropping[T], Trend[pd.DataFrame], Changepoint[pd.DataFrame], Generic[T]
+    _Rolling[T],
+    _Models,
+    Summaries[T, pd.DataFrame],
+    RowDropping[T],
+    Trend[pd.DataFrame],
+    Changepoint[pd.DataFrame],
+    Generic[T],
 ):
     """Groups or time bins of a Series or DataFrame, which offer every verb."""
 
@@ -141,6 +190,7 @@ class SeriesAccessor(
 
 class DataFrameAccessor(
     _Grouping[pd.DataFrame],
+    _Models,
     Summaries[pd.Series, pd.DataFrame],
     RowDropping[pd.DataFrame],
     Trend[pd.DataFrame],

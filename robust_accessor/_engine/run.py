@@ -13,6 +13,7 @@ from .statistic import COUNT, Array, Rule, Statistic, load
 from .threads import pieces, run_tasks, workers
 
 WORK_PER_ROW, WORK_FLOOR = 28, 2048  # scratch memory for a kernel; pages that it leaves alone cost nothing
+SLOW = 10**7  # values at a cost of 1 that take a noticeable time
 MAX_LENGTH = 2**32 - 1  # positions within a series are 32 bits wide
 
 
@@ -39,7 +40,7 @@ class _Sweep:
             for block in blocks:  # each spreads itself over the threads
                 visit(block)
         else:
-            run_tasks(visit, blocks, slow=statistic.kind != "summary" and longest > LARGEST)
+            run_tasks(visit, blocks, slow=statistic.kind != "summary" and longest * statistic.cost > SLOW)
 
     def compute(self, block: Block) -> tuple[slice, Array, Array]:
         """The block's rows, their values, and out[lane, segment or row, field], the count being last."""
@@ -49,8 +50,11 @@ class _Sweep:
         starts, stops = starts - rows.start, stops - rows.start
         table = gather(self.values[block.lanes], rows, segments.order, self.core)
         by_row, longest = statistic.kind == "rows", int((stops - starts).max())
-        out = np.full((len(table), table.shape[1] if by_row else len(starts), len(statistic.fields) + 1), np.nan)
-        options, min_count = np.array(statistic.options, float, ndmin=1, copy=None), max(segments.min_count, 1)
+        out = np.full(
+            (len(table), table.shape[1] if by_row else len(starts), max(statistic.width, len(statistic.fields)) + 1),
+            np.nan,
+        )
+        options, min_count = (np.array(statistic.options, float, ndmin=1, copy=None), max(segments.min_count, 1))
         if statistic.kind != "summary":
             covariates = self._gather_covariates(block, rows)
             options = options[block.segments] if options.ndim == 2 else options[None]
@@ -94,9 +98,7 @@ def _summarise_long(statistic: Statistic, values: Array, options: Array, min_cou
         run_tasks(lambda out: kernel(ordered, options, out), [fields[:-1]], slow=statistic.cost > 1)
 
 
-def _prepare(
-    statistic: Statistic, values: Array, covariates: Sequence[Array], segments: Segments, core: int
-) -> _Sweep:
+def _prepare(statistic: Statistic, values: Array, covariates: Sequence[Array], segments: Segments, core: int) -> _Sweep:
     """Give the values one leading axis more, so that a single series is a lane too."""
     shape = values.shape
     arrays = [values[None], *(c if c.ndim <= core else np.broadcast_to(c, shape)[None] for c in covariates)]
@@ -122,6 +124,18 @@ def reduce(
 
     sweep.run(visit)
     return [result[0] for result in results]
+
+
+def tabulate(statistic: Statistic, values: Array, segments: Segments, covariates: Sequence[Array]) -> Array:
+    """For one lane: a row for each segment, holding the kernel's whole output and then the count."""
+    sweep = _prepare(statistic, values, covariates, segments, 1)
+    table = np.empty((len(segments), statistic.width + 1))
+
+    def visit(block: Block) -> None:
+        table[block.segments] = sweep.compute(block)[2][0]
+
+    sweep.run(visit)
+    return table
 
 
 def transform(
@@ -153,7 +167,9 @@ def transform(
             store(target, rows, table, fields)
         else:
             run_tasks(
-                lambda part: store(target, slice(rows.start + part.start, rows.start + part.stop), table[:, part], fields),
+                lambda part: store(
+                    target, slice(rows.start + part.start, rows.start + part.stop), table[:, part], fields
+                ),
                 pieces(table.shape[1], LARGEST),
             )
 

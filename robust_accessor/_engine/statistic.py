@@ -52,6 +52,8 @@ class Statistic:
     cost: float = 1  # time for one value, relative to sorting it
     shortcut: Callable[..., float] | None = None  # the same summary of a long series, without sorting
     finish: Callable[[Array], None] | None = None  # completes a block's fields in place
+    width: int = 0  # of the kernel's output, if that is more than the fields
+    weighted: bool = False  # whether the last covariate holds weights
     attrs: Mapping[str, str | float] = field(default_factory=dict)
 
     @property

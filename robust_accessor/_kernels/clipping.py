@@ -67,7 +67,7 @@ def tie_proof_scale(ordered: Values, middle: float, mad: float, factor: float) -
 
 @inline
 def _center_and_scale(ordered: Values, options: Values) -> tuple[float, float]:
-    by_mean, by_std, ties, small_sample, min_scale = options[3], options[4], options[5], options[6], options[7]
+    by_mean, by_std, ties, small_sample, min_scale = (options[3], options[4], options[5], options[6], options[7])
     middle = sorted_median(ordered)
     average = mean(ordered) if by_mean or by_std else np.nan
     if by_std:

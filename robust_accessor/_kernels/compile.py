@@ -12,6 +12,7 @@ from typing import Annotated, Any, TypeVar
 import numba
 import numpy as np
 from numba import types
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 Values = Annotated[NDArray[np.float64], types.float64[::1]]
@@ -39,13 +40,21 @@ SeriesKernel = Annotated[
 ]
 
 F = TypeVar("F", bound=Callable[..., Any])
-_INTERNAL = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+# Flags that are left out are inherited from whichever caller happens to be compiled first.
+_INTERNAL = {
+    "error_model": "numpy",
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+    "forceinline": False,
+    "fastmath": False,
+    "_nrt": False,
+}
 _SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
 
 
 def step(function: F) -> F:
     """A function for compiled code to call. Python must call its `py_func`."""
-    return numba.njit(forceinline=False, _nrt=True, **_INTERNAL)(function)
+    return numba.njit(**_INTERNAL | {"_nrt": True})(function)
 
 
 def lean(function: F) -> F:
@@ -53,12 +62,22 @@ def lean(function: F) -> F:
 
     It must not allocate, return arrays, or receive them from a call that is not an `outline`.
     """
-    return numba.njit(forceinline=False, _nrt=False, **_INTERNAL)(function)
+    return numba.njit(**_INTERNAL)(function)
 
 
 def inline(function: F) -> F:
     """A `lean` step that is small or hot enough to be merged into its callers."""
-    return numba.njit(forceinline=True, _nrt=False, **_INTERNAL)(function)
+    return numba.njit(**_INTERNAL | {"forceinline": True})(function)
+
+
+def summing(function: F) -> F:
+    """A `lean` step whose sums may be regrouped to run on vector units. NaN keeps its meaning."""
+    return numba.njit(**_INTERNAL | {"fastmath": {"reassoc", "contract"}})(function)
+
+
+def strategy(function: F) -> F:
+    """A `step` that is passed to other steps. An ordinary one would leave its address in the cache."""
+    return register_jitable(**_INTERNAL | {"_nrt": True})(function)
 
 
 def outline(function: F) -> F:
@@ -72,7 +91,7 @@ def outline(function: F) -> F:
 @cache
 def _sources(path: Path) -> frozenset[bytes]:
     source = path.read_bytes()
-    imported = re.findall(r"^from \.(\w+) import", source.decode(), flags=re.MULTILINE)
+    imported = re.findall(r"^from \.(?: import )?(\w+)", source.decode(), flags=re.MULTILINE)
     return frozenset([source]).union(*(_sources(path.with_stem(name)) for name in imported))
 
 

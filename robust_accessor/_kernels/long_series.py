@@ -7,9 +7,7 @@ from .machine import WIDTH, bits_below, count_bits, lowest_bit
 
 
 @kernel
-def keep_between(
-    values: ReadValues, center: float, low: float, high: float, counts: Integers, kept: Values
-) -> None:
+def keep_between(values: ReadValues, center: float, low: float, high: float, counts: Integers, kept: Values) -> None:
     """Keep what lies strictly between two pivots; of distances from `center`, unless that is NaN.
 
     `counts` gets the numbers of values below `low`, up to `low`, kept, up to `high`, and present.

@@ -107,7 +107,7 @@ def recast(typing_context: Any, values: Any, dtype: Any, shape: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         item = context.get_data_type(result.dtype)
         data = builder.bitcast(context.make_array(values)(context, builder, arguments[0]).data, item.as_pointer())
-        sizes, strides = cgutils.unpack_tuple(builder, arguments[2]), [cgutils.intp_t(context.get_abi_sizeof(item))]
+        sizes, strides = (cgutils.unpack_tuple(builder, arguments[2]), [cgutils.intp_t(context.get_abi_sizeof(item))])
         for size in sizes[:0:-1]:
             strides.insert(0, builder.mul(strides[0], size))
         array = context.make_array(result)(context, builder)

@@ -32,7 +32,9 @@ def _entry(row: float, column: float, ratio: bool) -> float:
 
 
 @lean
-def staircase(rows: Values, columns: Values, ratio: bool, pivot: float, left: Integers, right: Integers, edge: Integers) -> int:
+def staircase(
+    rows: Values, columns: Values, ratio: bool, pivot: float, left: Integers, right: Integers, edge: Integers
+) -> int:
     """Where each row reaches `pivot`, within its bounds; returns the entries from `left` to there."""
     total, j = 0, len(columns)
     for i in range(len(rows)):
@@ -45,7 +47,9 @@ def staircase(rows: Values, columns: Values, ratio: bool, pivot: float, left: In
 
 
 @lean
-def _sample(rows: Values, columns: Values, ratio: bool, left: Integers, right: Integers, stride: float, sample: Values) -> int:
+def _sample(
+    rows: Values, columns: Values, ratio: bool, left: Integers, right: Integers, stride: float, sample: Values
+) -> int:
     """One entry at random from each `stride` entries in the bounds; all of them at stride 1."""
     state, size, passed, target = at(len(rows)), 0, 0, int(stride / 2)
     for i in range(len(rows)):

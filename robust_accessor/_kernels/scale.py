@@ -92,7 +92,7 @@ def medcouple_skew(ordered: Values) -> float:
     below, above = values[: count_below(ordered, center)], values[count_up_to(ordered, center) :]
     n, tied = len(below), len(values) - len(below) - len(above)
     # Values tied at the median give pairs of -1, of 0 and of +1.
-    total, ratios, lowest = (n + tied) * (len(above) + tied), n * len(above), tied * n + tied * (tied - 1) // 2
+    total, ratios, lowest = ((n + tied) * (len(above) + tied), n * len(above), tied * n + tied * (tied - 1) // 2)
     left, right = np.zeros(n, np.int64), np.full(n, len(above))
     negative = staircase(below, above, np.bool_(True), 1.0, left, right, right) if tied else 0
     skew, following = 0.0, np.nan

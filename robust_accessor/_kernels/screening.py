@@ -71,7 +71,7 @@ def screen(points: Points, screens: Screens, slope: float, unit: float, kind: in
 @inline
 def list_unsettled(points: Points, screens: Screens, found: Values) -> int:
     """List the slopes that the lenient screen marks and the strict one does not; -1 if they do not fit."""
-    queue, strict, lenient = recast(found, np.uint64, (len(found),)), screens.marks[STRICT], screens.marks[LENIENT]
+    queue, strict, lenient = (recast(found, np.uint64, (len(found),)), screens.marks[STRICT], screens.marks[LENIENT])
     size = word = 0
     for season in range(len(points.seasons) - 1):
         start, stop = points.seasons[season], points.seasons[season + 1]
@@ -89,7 +89,7 @@ def list_unsettled(points: Points, screens: Screens, found: Values) -> int:
             if waiting == len(found):
                 return -1
             entry = queue[at(turn)]
-            i, j = np.int64(entry >> at(48)), np.int64(entry >> at(32) & at(0xFFFF)) - WIDTH + lowest_bit(entry)
+            i, j = (np.int64(entry >> at(48)), np.int64(entry >> at(32) & at(0xFFFF)) - WIDTH + lowest_bit(entry))
             queue[at(waiting)] = rest = entry & (entry - at(1))
             found[at(size)] = pair_slope(x, y, i, j)
             turn, waiting, size = turn + 1, waiting + (np.uint32(rest) != 0), size + (x[at(i)] != x[at(j)])

@@ -238,13 +238,15 @@ def ranked_slope(search: Search, rank: int, guide: Guide) -> tuple[float, float,
     while True:
         bracket, last = _secant_steps(search, rank, guide, unit)
         if not unit:
-            value, following = _finish_by_sorting(search, rank, bracket, last.slope if last.slope != guide.slope else np.nan)
+            value, following = _finish_by_sorting(
+                search, rank, bracket, last.slope if last.slope != guide.slope else np.nan
+            )
             break
         value, following = _finish_by_screening(search, rank, bracket, unit)
         if not np.isnan(value):
             break
         unit = 0.0
-    return value, following, Guide(value, rank + 0.25, guide.spacing if guide.measured else last.spacing, True)
+    return (value, following, Guide(value, rank + 0.25, guide.spacing if guide.measured else last.spacing, True))
 
 
 @outline

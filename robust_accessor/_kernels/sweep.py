@@ -2,18 +2,7 @@
 
 import numpy as np
 
-from .compile import (
-    Cube,
-    ReadIntegers,
-    ReadTable,
-    SeriesKernel,
-    SummaryKernel,
-    Table,
-    Values,
-    at,
-    inline,
-    lean_kernel,
-)
+from .compile import Cube, ReadIntegers, ReadTable, SeriesKernel, SummaryKernel, Table, Values, at, inline, lean_kernel
 from .machine import move, recast
 from .sorting import count_below, sort_into, sort_space
 

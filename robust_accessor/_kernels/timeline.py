@@ -8,13 +8,14 @@ from .compile import Integers, Table, Values, at, inline, lean, outline
 from .machine import fma, recast
 from .pairs import Points, make_points
 from .selection import median, sorted_median
-from .sorting import run_end, sort_into
+from .sorting import is_sorted, run_end, sort_into, sort_space
 
 # Rows of a trend kernel's data, which come in order of x. Without seasons the last two are absent.
 # SEASON is a code plus the position within the season; rows that share a PERIOD count as one.
 Y, X, SEASON, PERIOD = range(4)
 # Its options. SEASONS is their number, or 0; CRITICAL is the normal quantile of the level.
-SEASONS, ORIGIN, MIN_COUNT, STRETCH, CRITICAL, SERIAL, LAG, LOSS, TUNING = range(9)
+SEASONS, ORIGIN, MIN_COUNT, STRETCH, CRITICAL, SERIAL, LAG, METHOD, N_OPTIONS = range(9)
+THEIL_SEN, SIEGEL, OLS, HUBER, BISQUARE = range(5)
 NO_SERIAL, AR1, HAMED_RAO, YUE_WANG, PREWHITEN, TREND_FREE_PREWHITEN, HIRSCH_SLACK, EXACT = range(8)
 
 
@@ -97,6 +98,19 @@ def arrange(data: Table, n: int, seasons: int, work: Values) -> tuple[Timeline, 
     return Timeline(data[X, :n], data[Y, :n], rows, points, ranks), rest
 
 
+@outline
+def put_in_order(data: Table, work: Values) -> None:
+    """Sort rows of y and x by x. Time axes arrive sorted; the predictor of a line fit need not."""
+    n = data.shape[1]
+    if not is_sorted(data[X]):
+        order = recast(work[n:], np.uint32, (n + sort_space(n),))
+        sort_into(data[X], work[:n], order[:n], order[n:])
+        for i in range(n):
+            data[X, i], work[i] = work[i], data[Y, order[i]]
+        for i in range(n):
+            data[Y, i] = work[i]
+
+
 @inline
 def condense(data: Table, options: Values, work: Values) -> tuple[int, float]:
     """Merge periods and shrink values that could overflow; return the rows left and the factor to undo."""
@@ -140,16 +154,3 @@ def rank_residuals(line: Timeline, slope: float) -> float:
                     line.ranks[at(rows[order[at(low)]])] = rank
                     low += 1
     return sorted_median(points.ordered) if len(points.seasons) == 2 else median(points.ordered)
-
-
-@lean
-def remove_season_medians(line: Timeline, values: Values, out: Values) -> None:
-    """Write `values`, given point by point, in order of time and less their season's median."""
-    points = line.points
-    for season in range(len(points.seasons) - 1):
-        start, stop = points.seasons[season], points.seasons[season + 1]
-        for i in range(start, stop):
-            points.ordered[i] = values[i]
-        level = median(points.ordered[start:stop])
-        for i in range(start, stop):
-            out[line.rows[i]] = values[i] - level

@@ -7,6 +7,7 @@ import numpy as np
 from .autocorrelation import ar1_inflation
 from .compile import Table, Values, inline, lean_kernel, outline
 from .kendall import Kendall, count_pairs, kendall_s
+from .ordered import median_deviation
 from .slope_search import median_slope, sen_interval, start_search
 from .timeline import (
     AR1,
@@ -19,6 +20,7 @@ from .timeline import (
     Timeline,
     arrange,
     condense,
+    put_in_order,
     rank_residuals,
 )
 
@@ -44,6 +46,16 @@ def write_line(
     out[INTERCEPT] = (start[1] + slopes[0] * (options[ORIGIN] - start[0])) * size
 
 
+@inline
+def _write_spread(line: Timeline, level: float, size: float, out: Values) -> None:
+    """What a line fit needs beyond the record: the residuals' MAD, the mean of x and its range."""
+    x, total = line.x, 0.0
+    for i in range(len(x)):
+        total += x[i] - x[0]
+    out[N + 1], out[N + 2] = size * median_deviation(line.points.ordered, level), x[0] + total / len(x)
+    out[N + 3] = x[-1] - x[0]
+
+
 @outline
 def lag_one(line: Timeline) -> tuple[float, float]:
     points = line.points
@@ -54,6 +66,7 @@ def lag_one(line: Timeline) -> tuple[float, float]:
 def theil_sen(data: Table, options: Values, out: Values, work: Values) -> None:
     if data.shape[1] < options[MIN_COUNT]:
         return
+    put_in_order(data, work)
     n, size = condense(data, options, work)
     line, work = arrange(data, n, int(options[SEASONS]), work)
     counts = count_pairs(line.points)
@@ -62,6 +75,8 @@ def theil_sen(data: Table, options: Values, out: Values, work: Values) -> None:
     search = start_search(line.points, counts, work)
     slope, guide = median_slope(search)
     level = rank_residuals(line, slope)
+    if len(out) > STDERR:
+        _write_spread(line, level, size, out)
     out[AUTOCORR], inflation = lag_one(line)
     variance = counts.variance * (inflation if options[SERIAL] == AR1 else 1.0)
     write_test(counts, variance, out)

@@ -56,19 +56,22 @@ def _quantile(ordered: Values, edges: Values, probability: float) -> float:
     return _mean_between(ordered, edges, low, low + width)
 
 
+@step
+def weighted_median(values: Values, weights: Values) -> float:
+    ordered, edges = _by_value(values, weights)
+    return _median(ordered, edges)
+
+
 @kernel
 def median(data: Table, options: Values, out: Values, work: Values) -> None:
-    ordered, edges = _by_value(data[0], data[1])
-    out[0] = _median(ordered, edges)
+    out[0] = weighted_median(data[0], data[1])
 
 
 @kernel
 def mad(data: Table, options: Values, out: Values, work: Values) -> None:
-    ordered, edges = _by_value(data[0], data[1])
-    center = _median(ordered, edges)
+    center = weighted_median(data[0], data[1])
     if np.isfinite(center):
-        ordered, edges = _by_value(np.abs(data[0] - center), data[1])
-        out[0] = options[0] * _median(ordered, edges)
+        out[0] = options[0] * weighted_median(np.abs(data[0] - center), data[1])
 
 
 @kernel

@@ -53,8 +53,10 @@ def _hampel(view: View, rule: Rule, window: Window, x: Hashable, options: list[f
 def _from_trend(view: View, rule: Rule, x: Hashable, scoring: list[float], **choices: Any) -> Any:
     """Residuals from a trend or, given the options for `scoring` them, their scores."""
     plan = plan_trend(view, x, **choices)
-    options = np.concatenate([plan.options, np.broadcast_to(scoring, (*plan.options.shape[:-1], len(scoring)))], axis=-1)
-    kernel = "trend_residuals.scores" if scoring else "trend_residuals.residuals"
+    options = np.concatenate(
+        [plan.options, np.broadcast_to(scoring, (*plan.options.shape[:-1], len(scoring)))], axis=-1
+    )
+    kernel = "trend_residuals." + ("residuals" if choices["method"] in METHODS[:2] else "regression_residuals")
     statistic = Statistic(kernel, (Field("result"),), options, "rows", cost=TREND_COST)
     return view.transform(rule, statistic, plan.covariates, plan.segments)
 
@@ -239,7 +241,9 @@ class Cleaning(Verbs, Generic[Same]):
             return _from_trend(view, by_row, x, options, method="theilsen", per=None, season=season, min_count=3)
         if method in ("iqr", "adjusted_boxplot"):
             kernel, cost = ("boxplot.fences", 1) if method == "iqr" else ("boxplot.adjusted_fences", PAIRWISE_COST)
-            return view.transform(rule, Statistic(kernel, LIMITS, [threshold, flag("correct", correct), min_scale], cost=cost))
+            return view.transform(
+                rule, Statistic(kernel, LIMITS, [threshold, flag("correct", correct), min_scale], cost=cost)
+            )
         return view.transform(rule, clip_limits(options))
 
     @documented(TREND)

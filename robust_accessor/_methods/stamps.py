@@ -74,7 +74,9 @@ class Stamps:
         where = "the index" if self.name is None else repr(self.name)
         if self.kind in ("text dates", "other"):
             example = next(iter(labels), None)
-            what = "dates as text" if self.kind == "text dates" else "text" if isinstance(example, str) else labels.dtype
+            what = (
+                "dates as text" if self.kind == "text dates" else "text" if isinstance(example, str) else labels.dtype
+            )
             raise TypeError(
                 f"{where} holds {what}, such as {example!r}, and cannot serve as a time axis: convert it with "
                 "pd.to_datetime or pd.to_numeric, or name another axis with x="

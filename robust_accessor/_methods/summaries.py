@@ -42,7 +42,9 @@ class Summaries(Verbs, Generic[Reduced, Record]):
         view = self._view(dim, columns, axis, roles=[weights])
         if weights is None:
             return view.reduce(statistic)
-        weighted = replace(statistic, kernel=f"weighted.{statistic.fields[0].name}", kind="series", keep_infinite=True)
+        weighted = replace(
+            statistic, kernel=f"weighted.{statistic.fields[0].name}", kind="series", keep_infinite=True, weighted=True
+        )
         return view.reduce(weighted, [view.covariate(weights, "weights")])
 
     @documented()
@@ -131,7 +133,13 @@ class Summaries(Verbs, Generic[Reduced, Record]):
 
     @documented(FINITE_SAMPLE)
     def mad(
-        self, *, constant: Constant = 1.0, weights: Any = None, dim: Dims = None, columns: Columns = None, axis: Axis = 0
+        self,
+        *,
+        constant: Constant = 1.0,
+        weights: Any = None,
+        dim: Dims = None,
+        columns: Columns = None,
+        axis: Axis = 0,
     ) -> Reduced:
         """The median absolute deviation from the median. It is 0 when over half the values are equal.
 
@@ -159,7 +167,13 @@ class Summaries(Verbs, Generic[Reduced, Record]):
 
     @documented(FINITE_SAMPLE)
     def qn(
-        self, *, constant: Constant = "normal", correct: bool = True, dim: Dims = None, columns: Columns = None, axis: Axis = 0
+        self,
+        *,
+        constant: Constant = "normal",
+        correct: bool = True,
+        dim: Dims = None,
+        columns: Columns = None,
+        axis: Axis = 0,
     ) -> Reduced:
         """About the first quartile of the distances between all pairs (Rousseeuw and Croux 1993).
 
@@ -174,7 +188,13 @@ class Summaries(Verbs, Generic[Reduced, Record]):
 
     @documented(FINITE_SAMPLE)
     def sn(
-        self, *, constant: Constant = "normal", correct: bool = True, dim: Dims = None, columns: Columns = None, axis: Axis = 0
+        self,
+        *,
+        constant: Constant = "normal",
+        correct: bool = True,
+        dim: Dims = None,
+        columns: Columns = None,
+        axis: Axis = 0,
     ) -> Reduced:
         """The median of each value's median distance to all (Rousseeuw and Croux 1993). It needs two values.
 

@@ -128,6 +128,12 @@ class Changepoint(Verbs, Generic[Record]):
         view = self._view(dim, columns, axis, roles=[x], along=x)
         stamps = Stamps(view.time(x))
         elapsed = stamps.elapsed(stamps.unit(None if stamps.kind == "numbers" else "second"))[0]
-        fields = (Field("location", None, labels=stamps.all), Field("k", "1"), Field("pvalue", "1"), Field("shift"), COUNT)
+        fields = (
+            Field("location", None, labels=stamps.all),
+            Field("k", "1"),
+            Field("pvalue", "1"),
+            Field("shift"),
+            COUNT,
+        )
         statistic = Statistic("changepoint.pettitt", fields, kind="series", cost=3)
         return view.reduce(statistic, [elapsed, np.arange(len(elapsed))], view.segments.sorted_by(elapsed))

@@ -44,9 +44,7 @@ class View(Protocol):
 
 
 class Verbs:
-    def _view(
-        self, dim: Dims, columns: Columns, axis: Axis, *, roles: Sequence[Any] = (), along: Any = False
-    ) -> View:
+    def _view(self, dim: Dims, columns: Columns, axis: Axis, *, roles: Sequence[Any] = (), along: Any = False) -> View:
         """`roles` name columns or variables that are not values.
 
         `along` asks for one ordered dimension: that of the stamps which it names, or of time if None.

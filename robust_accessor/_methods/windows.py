@@ -15,7 +15,9 @@ NANOSECONDS = 10**9
 
 def _nanoseconds(window: Window) -> int:
     try:
-        length = pd.tseries.frequencies.to_offset(window if isinstance(window, str | pd.offsets.BaseOffset) else pd.Timedelta(window)).nanos
+        length = pd.tseries.frequencies.to_offset(
+            window if isinstance(window, str | pd.offsets.BaseOffset) else pd.Timedelta(window)
+        ).nanos
     except (ValueError, AttributeError) as error:
         raise ValueError(f"window must be a count or a fixed duration such as '6h', not {window!r}") from error
     if length <= 0:
@@ -34,7 +36,7 @@ def windows(
 ) -> Segments:
     """A window for each row of each group. Rows are put in order of time if the window is a duration."""
     closed = choice("closed", closed, (None, "right", "left", "both", "neither")) or "right"
-    with_first, with_last, center = closed in ("left", "both"), closed in ("right", "both"), flag("center", center)
+    with_first, with_last, center = (closed in ("left", "both"), closed in ("right", "both"), flag("center", center))
     if isinstance(window, Real):
         count = whole_number("window", window)
         needed = count if min_periods is None else whole_number("min_periods", min_periods, 0, count)

@@ -1,0 +1,105 @@
+"""Least median of squares (Rousseeuw 1984). Its concentration step is a minimax fit."""
+
+import numpy as np
+
+from . import layout
+from .compile import Table, Values, kernel, step, strategy
+from .least_squares import add_multiple, combine, copy, dot, invert
+from .problem import Problem, Result, fill_residuals, fit, take_rows
+from .search import Goal, covered, effort, keep_smallest, search
+from .selection import MAD_TO_SIGMA
+from .sorting import sorted_with_order
+from .subsets import count_subsets, draw_independent, next_subset, solve_reduced
+from .trimming import elemental_fit, weighted_fit
+
+EXHAUSTIVE = 2e7  # rows times subsets up to which every elemental fit is tried
+
+
+@strategy
+def _assess(problem: Problem, goal: Goal, coef: Values, residuals: Values, weights: Values) -> float:
+    """The h-th smallest square, after centring the intercept on the shortest half of the residuals."""
+    h = covered(goal, problem)
+    fill_residuals(problem, coef, residuals)
+    if problem.intercept:
+        ordered, best = sorted_with_order(residuals)[0], 0
+        for i in range(len(ordered) - h + 1):
+            best = i if ordered[i + h - 1] - ordered[i] < ordered[best + h - 1] - ordered[best] else best
+        coef[0] += (ordered[best] + ordered[best + h - 1]) / 2
+        fill_residuals(problem, coef, residuals)
+    return keep_smallest(residuals * residuals, h, weights)[0]
+
+
+@strategy
+def _minimax(problem: Problem, goal: Goal, coef: Values, residuals: Values, weights: Values) -> None:
+    """Minimise the largest residual among the weighted rows, by Stiefel's exchange of p + 1 signed rows."""
+    part = take_rows(problem, np.flatnonzero(weights))
+    p, n = part.x.shape
+    rows = np.arange(n)
+    if draw_independent(part.x, part.y, rows, np.uint64(0), False, np.empty((p, p + 1)), np.empty(p, np.int64))[0] < p:
+        weighted_fit(problem, goal, coef, residuals, weights)
+        return
+    # The first reference holds one row with both signs.
+    basis, targets, entering, fitted = np.ones((p + 1, p + 1)), np.empty(p + 1), np.ones(p + 1), np.empty(n)
+    for k in range(p + 1):
+        row, sign = rows[k % p], -1.0 if k == p else 1.0
+        targets[k] = sign * part.y[row]
+        for j in range(p):
+            basis[j, k] = sign * part.x[j, row]
+    inverse, solution, direction = invert(basis), np.empty(p + 1), np.empty(p + 1)
+    for _ in range(20 * p + 20):
+        combine(inverse, targets, solution)
+        combine(part.x, solution[:p], fitted)
+        worst = 0
+        for i in range(n):
+            worst = i if abs(part.y[i] - fitted[i]) > abs(part.y[worst] - fitted[worst]) else worst
+        if not abs(part.y[worst] - fitted[worst]) > solution[p] * (1 + 1e-10) + 1e-14:
+            break
+        sign, leaving = np.sign(part.y[worst] - fitted[worst]), -1
+        for j in range(p):
+            entering[j] = sign * part.x[j, worst]
+        for k in range(p + 1):
+            direction[k] = dot(inverse[k], entering)
+            if direction[k] > 1e-10 and (
+                leaving < 0 or inverse[k, p] * direction[leaving] < inverse[leaving, p] * direction[k]
+            ):
+                leaving = k
+        targets[leaving] = sign * part.y[worst]
+        for j in range(p + 1):
+            inverse[leaving, j] /= direction[leaving]
+        for k in range(p + 1):
+            add_multiple(inverse[k], 0.0 if k == leaving else -direction[k], inverse[leaving])
+    if np.isfinite(solution.sum()):
+        copy(solution, coef)
+
+
+@step
+def _best_elemental(problem: Problem, goal: Goal, best: Values) -> None:
+    """Try every elemental fit. For one predictor the optimum is among them."""
+    p, n = problem.x.shape
+    subset, coef, residuals, weights = np.arange(p), np.empty(p), np.empty(n), np.empty(n)
+    reduced, pivots, lowest = np.empty((p, p + 1)), np.empty(p, np.int64), np.inf
+    for _ in range(int(count_subsets(n, p) + 0.5)):
+        if draw_independent(problem.x, problem.y, subset.copy(), np.uint64(0), False, reduced, pivots)[0] == p:
+            solve_reduced(reduced, pivots, coef)
+            objective = _assess(problem, goal, coef, residuals, weights)
+            if objective < lowest:
+                lowest = objective
+                copy(coef, best)
+        next_subset(subset, n)
+
+
+@step
+def _least_median(problem: Problem, options: Values, result: Result) -> None:
+    p, n = problem.x.shape
+    starts, shakes = effort(problem, options[layout.STARTS], 500)
+    goal = Goal(max((n + 1) // 2, p + 1) / n, 0.0, starts, 4 * shakes, int(options[layout.SEED]))
+    if starts > 0 and n * count_subsets(n, p) <= EXHAUSTIVE:
+        _best_elemental(problem, goal, result.coef)
+    square, head = search(elemental_fit, _assess, _minimax, problem, goal, result.coef), result.head
+    head[layout.SCALE] = MAD_TO_SIGMA * (1 + 5 / (n - p)) * np.sqrt(square)
+    head[layout.OBJECTIVE], head[layout.ITERATIONS], head[layout.CONVERGED] = square * problem.unit**2, 1, 1
+
+
+@kernel
+def lms(data: Table, options: Values, out: Values, work: Values) -> None:
+    fit(_least_median, 2 / 3, data, options, out)

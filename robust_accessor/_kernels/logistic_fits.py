@@ -1,0 +1,211 @@
+"""Logistic fits and their profile likelihoods."""
+
+import numpy as np
+
+from . import layout
+from .compile import Table, Values, at, kernel, step
+from .least_squares import add_multiple, combine, copy, dot, invert_factor, solve_lower, solve_upper
+from .logistic import TOLERANCE, Likelihood, State, curvature, log_likelihood, maximise, new_state
+from .problem import dependent_term, standardise
+from .selection import next_random
+from .subsets import shuffle_front
+
+FOLDS, STRENGTHS = 10, 30
+PROFILE_TOLERANCE = 1e-11
+SMALL = 20_000  # entries of a design up to which profiles are also climbed from a second start
+
+
+@step
+def _moments(values: Values, case: Values) -> tuple[float, float, float]:
+    """The mean, the standard deviation, and the distance between the two values of a binary term or else NaN."""
+    total, low, high = case.sum(), values.min(), values.max()
+    mean = dot(values, case) / total
+    deviations, is_binary = values - mean, True
+    for value in values:
+        is_binary &= value in (low, high)
+    return mean, np.sqrt(dot(deviations * case, deviations) / total), high - low if is_binary else np.nan
+
+
+@step
+def _prepare(data: Table, options: Values, centers: Values) -> tuple[Likelihood, Values, int]:
+    """The model in standardised terms, the terms' spreads, and the status."""
+    n, p, intercept = data.shape[1], len(centers), int(options[layout.INTERCEPT])
+    x, y, penalty = data[1 : 1 + p], data[0], int(options[layout.LOSS])
+    case = data[1 + p] if options[layout.WEIGHTED] else np.ones(n)
+    spreads, reach = np.ones(p), np.zeros(p)
+    centers[0], reach[0] = 0.0, 0.1 * (penalty == layout.CAUCHY_PRIOR)
+    for j in range(intercept, p):
+        centers[j], spreads[j] = standardise(x[j], intercept == 1)
+        if penalty > layout.JEFFREYS:
+            mean, deviation, gap = _moments(x[j], case)
+            copy(x[j] - mean * intercept, x[j])
+            centers[j] += mean * intercept * spreads[j]
+            reach[j] = deviation if options[layout.VARIANT] and penalty != layout.LOG_F else 1 / spreads[j]
+            if penalty == layout.CAUCHY_PRIOR:  # Gelman's inputs: binary ones a unit apart, others of deviation 1/2
+                reach[j] = (2 * deviation * np.sqrt(case.sum() / (case.sum() - 1)) if np.isnan(gap) else gap) / options[
+                    layout.TUNING
+                ]
+    model = Likelihood(x, y, case, np.zeros(n), penalty, options[layout.TUNING], reach)
+    if y.min() == y.max() or (n < p and penalty <= layout.JEFFREYS):
+        return model, spreads, layout.TOO_FEW
+    for j in range(intercept, p if penalty > layout.JEFFREYS else 0):
+        if x[j].min() == x[j].max() and (intercept or x[j, 0] == 0):
+            return model, spreads, 1 + j
+    return model, spreads, 1 + dependent_term(x) if penalty <= layout.JEFFREYS else 0
+
+
+@step
+def _with(model: Likelihood, case: Values, strength: float) -> Likelihood:
+    return Likelihood(model.x, model.y, case, model.offset, model.penalty, strength, model.reach)
+
+
+@step
+def _cross_validate(model: Likelihood, seed: int, state: State) -> float:
+    """The strength that best predicts held-out rows, with both outcomes dealt evenly over the folds."""
+    p, n = model.x.shape
+    rows, folds, dealt = np.arange(n), np.empty(n, np.int64), 0
+    shuffle_front(rows, 0, n, next_random(at(seed)))
+    for outcome in (0.0, 1.0):
+        for row in rows:
+            if model.y[row] == outcome:
+                folds[row], dealt = dealt % FOLDS, dealt + 1
+    total = model.case.sum()
+    largest, span = (10 * total, 1e-7) if model.penalty == layout.RIDGE else (total / 2, 1e-4)
+    unit = model.reach[-1] / _moments(model.x[-1], model.case)[1]
+    strengths = (
+        largest / unit ** (2 if model.penalty == layout.RIDGE else 1) * span ** (np.arange(STRENGTHS) / (STRENGTHS - 1))
+    )
+    scores, free = np.zeros(STRENGTHS), np.empty(0)
+    for fold in range(FOLDS):
+        coef, held = np.zeros(p), model.case * (folds == fold)
+        for k in range(STRENGTHS):
+            training = _with(model, model.case - held, strengths[k] * (1 - held.sum() / total))
+            maximise(training, coef, free, 1e-6, np.int64(30), state)
+            scores[k] += log_likelihood(_with(model, held, 0.0), coef, state)
+    return strengths[np.argmax(scores)]
+
+
+@step
+def _augmented(model: Likelihood, state: State) -> Likelihood:
+    """FLAC's data: each row again with both outcomes at half its hat value, and a term that marks these."""
+    p, n = model.x.shape
+    x, y, case = np.zeros((p + 1, 2 * n)), np.full(2 * n, 0.5), np.empty(2 * n)
+    for j in range(p):
+        copy(model.x[j], x[j, :n])
+        copy(model.x[j], x[j, n:])
+    x[p, n:] = 1.0
+    copy(model.y, y[:n])
+    copy(model.case, case[:n])
+    copy(state.hat * state.variance, case[n:])
+    return Likelihood(x, y, case, np.zeros(2 * n), layout.NO_PENALTY, 0.0, np.zeros(p + 1))
+
+
+@step
+def _fit(model: Likelihood, options: Values) -> tuple[Likelihood, Values, State, float, int, bool]:
+    p, n = model.x.shape
+    coef, state, free, max_iter = np.zeros(p), new_state(p, n), np.empty(0), int(options[layout.MAX_ITER])
+    if np.isnan(model.strength):
+        model = _with(model, model.case, _cross_validate(model, int(options[layout.SEED]), state))
+    height, steps, converged = maximise(model, coef, free, TOLERANCE, max_iter, state)
+    if options[layout.RAW] == layout.FLAC:
+        model, coef, state = _augmented(model, state), np.append(coef, 0.0), new_state(p + 1, 2 * n)
+        height, steps, converged = maximise(model, coef, free, TOLERANCE, max_iter, state)
+    return model, coef, state, height, steps, converged
+
+
+@step
+def _recalibrate(model: Likelihood, coef: Values, max_iter: int) -> None:
+    """FLIC: the intercept by maximum likelihood, given Firth's slopes."""
+    offset, shift = np.empty(len(model.y)), np.zeros(1)
+    combine(model.x, coef, offset)
+    alone = Likelihood(model.x[:1], model.y, model.case, offset, layout.NO_PENALTY, 0.0, np.zeros(1))
+    maximise(alone, shift, np.empty(0), TOLERANCE, max_iter, new_state(1, len(offset)))
+    coef[0] += shift[0]
+
+
+@kernel
+def logit(data: Table, options: Values, out: Values, work: Values) -> None:
+    """WEIGHT_SCALE gets the penalty's strength, and NOISE the smallest distance of a probability from its outcome."""
+    p = len(data) - 1 - int(options[layout.WEIGHTED])
+    model, spreads, out[layout.STATUS] = _prepare(data, options, out[layout.HEAD : layout.HEAD + p])
+    out[layout.NOBS] = data.shape[1]
+    if out[layout.STATUS] != 0:
+        return
+    model, coef, state, height, out[layout.ITERATIONS], out[layout.CONVERGED] = _fit(model, options)
+    out[layout.SCALE], out[layout.Y_CENTER], out[layout.WEIGHT_SCALE] = 1.0, 0.0, model.strength
+    out[layout.OBJECTIVE] = -height - (np.log(spreads).sum() if model.penalty == layout.JEFFREYS else 0.0)
+    out[layout.NOISE] = np.abs(model.y - state.probability).min()
+    lower, covariance = np.zeros((len(coef), len(coef))), np.full((len(coef), len(coef)), np.nan)
+    if model.penalty not in (layout.RIDGE, layout.LASSO):
+        curvature(model, coef, state, np.bool_(False), lower)
+        invert_factor(lower, 1.0, covariance)
+    if options[layout.RAW] == layout.FLIC:
+        _recalibrate(model, coef, int(options[layout.MAX_ITER]))
+    for j in range(p):
+        out[layout.HEAD + layout.COEF * p + j] = coef[j] / spreads[j]
+        for k in range(p):
+            out[layout.HEAD + (layout.COVARIANCE + j) * p + k] = covariance[j, k] / spreads[j] / spreads[k]
+
+
+@step
+def _profile(
+    model: Likelihood, fixed: Values, path: Values, value: float, coef: Values, state: State
+) -> tuple[float, float]:
+    """The highest point with fixed'coef = value, sought from `coef` moved along `path`; and the profile's slope."""
+    add_multiple(coef, value - dot(fixed, coef), path)
+    height = maximise(model, coef, fixed, PROFILE_TOLERANCE, np.int64(200), state)[0]
+    slope = dot(state.gradient, path)
+    if model.penalty == layout.JEFFREYS and (model.x.size <= SMALL or not height > -np.inf):
+        # Under separation the profile can have several peaks.
+        other = fixed * (value / dot(fixed, fixed))
+        second = maximise(model, other, fixed, PROFILE_TOLERANCE, np.int64(200), state)[0]
+        if second > height + 1e-9 or np.isnan(height):
+            copy(other, coef)
+            return second, dot(state.gradient, path)
+    return height, slope
+
+
+@step
+def _limit(
+    model: Likelihood, fixed: Values, path: Values, best: Values, peak: float, drop: float, reach: float, state: State
+) -> float:
+    """Newton's method on the root of the drop, which is almost linear in the distance from the estimate."""
+    coef, center, inside, outside, distance = best.copy(), dot(fixed, best), 0.0, np.inf, 1.0
+    for _ in range(100):
+        height, slope = _profile(model, fixed, path, center + distance * reach, coef, state)
+        root = np.sqrt(max(peak - height, 0.0))
+        inside, outside = (distance, outside) if root < np.sqrt(drop) else (inside, distance)
+        following = distance + (np.sqrt(drop) - root) * 2 * root / (-slope * reach)
+        if abs(following - distance) < 1e-5 * distance and root > 0:
+            return center + following * reach
+        if not inside < following < min(outside, 3 * distance):
+            following = min((inside + outside) / 2, 3 * distance)
+        if outside - inside < 1e-9 * distance:
+            return center + following * reach
+        distance = following
+    return np.nan
+
+
+@kernel
+def profile(data: Table, options: Values, out: Values, work: Values) -> None:
+    """For the term in STARTS: the limits at a drop of COVERAGE; or else the drops at the values after the options."""
+    p, term = len(data) - 1 - int(options[layout.WEIGHTED]), int(options[layout.STARTS])
+    centers = np.empty(p)
+    model, spreads, status = _prepare(data, options, centers)
+    if status != 0:
+        return
+    model, best, state, peak, _, _ = _fit(model, options)
+    fixed, lower = np.zeros(len(best)), np.zeros((len(best), len(best)))
+    for j in range(p):
+        fixed[j] = ((j == term) - (centers[j] if term == 0 else 0.0)) / spreads[j]
+    curvature(model, best, state, np.bool_(False), lower)
+    path = fixed.copy()
+    solve_lower(lower, path)
+    error = np.sqrt(dot(path, path))
+    solve_upper(lower, path)
+    path /= error * error
+    drop = options[layout.COVERAGE]
+    for side in range(2 if drop else 0):
+        out[side] = _limit(model, fixed, path, best, peak, drop, (2 * side - 1) * np.sqrt(2 * drop) * error, state)
+    for k in range(len(options) - layout.N_OPTIONS):
+        out[k] = max(peak - _profile(model, fixed, path, options[layout.N_OPTIONS + k], best.copy(), state)[0], 0.0)

@@ -1,0 +1,119 @@
+"""Least squares and M-estimates, with their covariances."""
+
+import numpy as np
+
+from . import layout
+from .compile import Table, Values, inline, kernel, step
+from .least_squares import copy, dot, improve, scaled_inverse
+from .losses import Loss, psi, psi_slope, weight
+from .problem import Problem, Result, fill_residuals, fit
+from .reweighting import least_squares, leverage_factors, reweigh
+from .selection import select
+
+
+@inline
+def loss_of(options: Values) -> Loss:
+    return (
+        int(options[layout.LOSS]),
+        options[layout.CONSTANTS],
+        options[layout.CONSTANTS + 1],
+        options[layout.CONSTANTS + 2],
+    )
+
+
+@step
+def ordinary(problem: Problem, options: Values, result: Result) -> None:
+    p, n = problem.x.shape
+    residuals = np.empty(n)
+    least_squares(problem, problem.case, result.coef, residuals)
+    variance = dot(residuals * problem.case, residuals) / (n - p)
+    scaled_inverse(problem.x, problem.case, variance, result.covariance)
+    result.head[layout.SCALE], result.head[layout.ITERATIONS], result.head[layout.CONVERGED] = (np.sqrt(variance), 1, 1)
+
+
+@step
+def _reach_exact_fit(problem: Problem, coef: Values, residuals: Values) -> bool:
+    """Adopt a fit that most rows lie on exactly, which reweighting only creeps towards."""
+    p, n = problem.x.shape
+    needed = (n + p + 1) // 2
+    trial, errors, weights, lower = coef.copy(), residuals.copy(), np.empty(n), np.empty((p + 1, p))
+    last = np.inf
+    for _ in range(20):
+        for i in range(n):
+            weights[i] = abs(errors[i])
+        limit = select(weights, needed - 1)
+        if limit == 0 and needed > p + 1:
+            copy(trial, coef)
+            copy(errors, residuals)
+            return True
+        if not 0 < limit < 0.9 * last:
+            break
+        for i in range(n):
+            weights[i] = abs(errors[i]) <= limit
+        improve(problem.x, weights, errors, trial, lower)
+        fill_residuals(problem, trial, errors)
+        last = limit
+    return False
+
+
+@step
+def _huber_variance(problem: Problem, loss: Loss, residuals: Values, scale: float) -> float:
+    """Huber's (1981) multiple of inverse(X'X), with his small-sample correction."""
+    p, n = problem.x.shape
+    squares = slopes = slope_squares = 0.0
+    for i in range(n):
+        slope = psi_slope(loss, residuals[i] / scale)
+        squares += problem.case[i] * psi(loss, residuals[i] / scale) ** 2
+        slopes += problem.case[i] * slope / n
+        slope_squares += problem.case[i] * slope * slope / n
+    correction = 1 + p / n * (slope_squares / slopes**2 - 1)
+    return (correction * scale / slopes) ** 2 * squares / (n - p)
+
+
+@step
+def _matlab_scale(problem: Problem, loss: Loss, residuals: Values, mad: float, ols_variance: float) -> float:
+    """The robust scale of DuMouchel and O'Brien (1989), pulled up towards that of least squares."""
+    p, n = problem.x.shape
+    factors, shift = leverage_factors(problem), 1e-4 * loss[1]
+    squares = slope = kept_squares = 0.0
+    kept, binary = 0, True
+    for i in range(n):
+        u = residuals[i] * factors[i] / mad
+        squares += (psi(loss, u) / factors[i]) ** 2
+        slope += (psi(loss, u + shift) - psi(loss, u - shift)) / (2 * shift * n)
+        w = weight(loss, u)
+        binary, kept, kept_squares = (binary and w in (0.0, 1.0), kept + (w == 1), kept_squares + w * residuals[i] ** 2)
+    robust = ((1 + p / n * (1 - slope) / slope) * mad / slope) ** 2 * squares / (n - p)
+    if binary and kept > p:
+        robust = kept_squares / (kept - p)
+    return np.sqrt(max(robust, (p * p * ols_variance + n * robust) / (p * p + n)))
+
+
+@step
+def m_estimate(problem: Problem, options: Values, result: Result) -> None:
+    p, n = problem.x.shape
+    loss, rule, head, residuals = loss_of(options), int(options[layout.VARIANT]), result.head, np.empty(n)
+    least_squares(problem, problem.case, result.coef, residuals)
+    ols_variance = dot(residuals, residuals) / (n - p)
+    scale, steps, converged = reweigh(problem, loss, rule, 1.0, int(options[layout.MAX_ITER]), result.coef, residuals)
+    if scale > 0 and _reach_exact_fit(problem, result.coef, residuals):
+        scale, converged = 0.0, True
+    head[layout.SCALE] = head[layout.WEIGHT_SCALE] = scale
+    head[layout.ITERATIONS], head[layout.CONVERGED] = steps, converged
+    variance = 0.0
+    if scale > 0 and rule == layout.BY_ADJUSTED_MAD:
+        head[layout.SCALE] = _matlab_scale(problem, loss, residuals, scale, ols_variance)
+        variance = head[layout.SCALE] ** 2
+    elif scale > 0:
+        variance = _huber_variance(problem, loss, residuals, scale)
+    scaled_inverse(problem.x, problem.case, variance, result.covariance)
+
+
+@kernel
+def ols(data: Table, options: Values, out: Values, work: Values) -> None:
+    fit(ordinary, 1.0, data, options, out)
+
+
+@kernel
+def rlm(data: Table, options: Values, out: Values, work: Values) -> None:
+    fit(m_estimate, 1.0, data, options, out)

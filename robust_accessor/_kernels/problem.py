@@ -1,0 +1,213 @@
+"""What all fits share: centring and scaling, the check of the design, residuals, and the bootstrap."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from . import layout
+from .compile import Integers, Table, Values, at, inline, lean, outline, step
+from .least_squares import cholesky, combine, copy, cross_products, orthogonalise
+from .selection import MAD_TO_SIGMA, median, next_random, random_below, select
+
+SAMPLE = 1001  # values that give a term's centre and spread
+COLLINEAR = 1e-7
+EPSILON = np.finfo(np.float64).eps
+RESAMPLED = 5000  # a longer series is bootstrapped with this many rows, and the spread rescaled
+
+
+class Problem(NamedTuple):
+    """A regression in units where each term and y have about centre 0 and spread 1."""
+
+    x: Table
+    y: Values
+    case: Values  # case weights, with mean 1
+    offsets: Values  # each term's centre in spreads, then y's: the caller's rounding is relative to these
+    unit: float  # the spread of y
+    intercept: bool
+
+
+class Result(NamedTuple):
+    head: Values
+    coef: Values
+    initial: Values
+    covariance: Table
+
+
+@step
+def standardise(values: Values, centered: bool) -> tuple[float, float]:
+    """Shift and scale in place by a sample's median and median deviation, and return the two."""
+    n = len(values)
+    sample, state = np.empty(min(n, SAMPLE)), at(n)
+    for k in range(len(sample)):
+        state = next_random(state)
+        sample[k] = values[k if n <= SAMPLE else random_below(state, n)]
+    center = select(sample, len(sample) // 2) if centered else 0.0
+    size = 0
+    for k in range(len(sample)):
+        sample[size] = abs(sample[k] - center)
+        size += sample[size] > 0
+    spread = select(sample[:size], size // 2) if size else 0.0
+    for i in range(n if spread == 0 else 0):
+        spread = max(spread, abs(values[i] - center))
+    spread = spread if spread > 0 else max(abs(center), 1e-300)
+    for i in range(n):
+        values[i] = min(max((values[i] - center) / spread, -1e100), 1e100)  # squares stay finite
+    return center, spread
+
+
+@step
+def dependent_term(x: Table) -> int:
+    """The first term that is a combination of earlier ones, or -1."""
+    p, n = x.shape
+    # Rows are scaled to one size, since far outliers would make the rest look singular.
+    weights, lower = np.ones(n), np.empty((p, p))
+    for j in range(p):
+        for i in range(n):
+            weights[i] += x[j, i] * x[j, i]
+    for i in range(n):
+        weights[i] = 1 / weights[i]
+    cross_products(x, weights, weights, lower)
+    if not cholesky(lower, COLLINEAR):
+        orthogonalise(x, weights, weights, 0.0, COLLINEAR, lower)
+    for j in range(p):
+        if lower[j, j] == 0:
+            return j
+    return -1
+
+
+@lean
+def noise_level(problem: Problem, coef: Values) -> float:
+    """The size up to which a residual is rounding alone."""
+    level = 1e-12 + 4 * EPSILON * problem.offsets[len(coef)]
+    for j in range(len(coef)):
+        level += abs(coef[j]) * (1e-12 + 4 * EPSILON * problem.offsets[j])
+    return level
+
+
+@lean
+def fill_residuals(problem: Problem, coef: Values, out: Values) -> None:
+    """Residuals, those within rounding being exactly zero. An exact fit then has a scale of zero."""
+    combine(problem.x, coef, out)
+    noise, y = noise_level(problem, coef), problem.y
+    for i in range(len(out)):
+        residual = y[i] - out[i]
+        out[i] = residual if abs(residual) > noise + 1e-12 * abs(y[i]) else 0.0
+
+
+@step
+def take_rows(problem: Problem, rows: Integers) -> Problem:
+    p, n = len(problem.x), len(rows)
+    x, y, case = np.empty((p, n)), np.empty(n), np.empty(n)
+    for i in range(n):
+        y[i], case[i] = problem.y[rows[i]], problem.case[rows[i]]
+        for j in range(p):
+            x[j, i] = problem.x[j, rows[i]]
+    return Problem(x, y, case, problem.offsets, problem.unit, problem.intercept)
+
+
+@step
+def residual_mad(residuals: Values, scratch: Values) -> float:
+    """The normal-consistent median of the residuals' sizes."""
+    for i in range(len(residuals)):
+        scratch[i] = abs(residuals[i])
+    return MAD_TO_SIGMA * median(scratch)
+
+
+@step
+def prepare(data: Table, options: Values, out: Values) -> tuple[Problem, Values]:
+    """Standardise rows of y, p terms and perhaps weights in place; return them with the terms' spreads."""
+    n, intercept = data.shape[1], options[layout.INTERCEPT] != 0
+    p = len(data) - 1 - int(options[layout.WEIGHTED])
+    offsets, spreads, case = np.zeros(p + 1), np.ones(p), np.ones(n)
+    out[layout.HEAD] = 0.0
+    for j in range(intercept, p):
+        center, spreads[j] = standardise(data[1 + j], intercept)
+        out[layout.HEAD + j], offsets[j] = center, abs(center) / spreads[j]
+    out[layout.Y_CENTER], unit = standardise(data[0], intercept)
+    offsets[p] = abs(out[layout.Y_CENTER]) / unit
+    if options[layout.WEIGHTED]:
+        total = data[1 + p].sum()
+        for i in range(n):
+            case[i] = data[1 + p, i] / total * n
+    out[layout.NOBS] = n
+    out[layout.STATUS] = layout.TOO_FEW if n <= p else 1 + dependent_term(data[1 : 1 + p])
+    return Problem(data[1 : 1 + p], data[0], case, offsets, unit, intercept), spreads
+
+
+@step
+def new_result(p: int) -> Result:
+    return Result(np.full(layout.HEAD, np.nan), np.zeros(p), np.full(p, np.nan), np.full((p, p), np.nan))
+
+
+@step
+def _spread_of_replicates(replicates: Table, size: int, shrink: float, out: Table) -> None:
+    """Their covariance, after pulling in the few that a resample of outliers threw far off."""
+    p, scratch = len(out), np.empty(size)
+    for j in range(p if size > 1 else 0):
+        values = replicates[j, :size]
+        copy(values, scratch)
+        center = median(scratch)
+        for k in range(size):
+            values[k] -= center
+        reach = 3.5 * residual_mad(values, scratch)
+        for k in range(size if reach > 0 else 0):
+            values[k] = min(max(values[k], -reach), reach)
+        center = values.sum() / size
+        for k in range(size):
+            values[k] -= center
+        for i in range(j + 1):
+            total = 0.0
+            for k in range(size):
+                total += values[k] * replicates[i, k]
+            out[i, j] = out[j, i] = shrink * total / (size - 1)
+
+
+@inline
+def _rescale(problem: Problem, spreads: Values, result: Result, out: Values) -> None:
+    p, unit, head = len(spreads), problem.unit, result.head
+    head[layout.NOISE] = noise_level(problem, result.coef)
+    for slot in range(layout.SCALE, layout.HEAD):
+        if slot != layout.Y_CENTER:
+            out[slot] = head[slot] * (unit if slot <= layout.NOISE else 1.0)
+    for j in range(p):
+        out[layout.HEAD + layout.COEF * p + j] = result.coef[j] * unit / spreads[j]
+        out[layout.HEAD + layout.INITIAL_COEF * p + j] = result.initial[j] * unit / spreads[j]
+        for k in range(p):
+            scaled = result.covariance[j, k] * (unit / spreads[j]) * (unit / spreads[k])
+            out[layout.HEAD + (layout.COVARIANCE + j) * p + k] = scaled
+
+
+@outline
+def fit(
+    estimate: Callable[[Problem, Values, Result], None], rate: float, data: Table, options: Values, out: Values
+) -> None:
+    """Run an estimator and, if asked, bootstrap it. Its variance falls like n to the power -`rate`.
+
+    In a replicate, `result.coef` arrives holding the full fit as a start, and STARTS is small.
+    """
+    problem, spreads = prepare(data, options, out)
+    if out[layout.STATUS] != 0:
+        return
+    p, n = problem.x.shape
+    count, size = int(options[layout.REPLICATES]), 0
+    replicates, rows = np.empty((p, count)), np.empty(min(n, max(RESAMPLED, 20 * p)), np.int64)
+    state, result = at(options[layout.SEED]), new_result(p)
+    sample, current, settings = problem, result, options.copy()
+    for replicate in range(count + 1):
+        if replicate:
+            for i in range(len(rows)):
+                state = next_random(state)
+                rows[i] = random_below(state, n)
+            sample, current = take_rows(problem, rows), new_result(p)
+            copy(result.coef, current.coef)
+            settings[layout.STARTS], settings[layout.SEED] = -1, replicate
+            if dependent_term(sample.x) >= 0:
+                continue
+        estimate(sample, settings, current)
+        if replicate:
+            for j in range(p):
+                replicates[j, size] = current.coef[j]
+            size += 1
+    _spread_of_replicates(replicates, size, (len(rows) / n) ** rate, result.covariance)
+    _rescale(problem, spreads, result, out)

@@ -1,0 +1,118 @@
+"""Siegel's (1982) repeated median: the median, over points, of each point's median slope to the others.
+
+One sort of the residuals from a trial slope tells every point how many of its slopes lie below,
+and so on which side its median lies. That makes a quickselect over points, in O(n log^2 n).
+"""
+
+import numpy as np
+
+from .compile import Integers, Values, at, lean, step
+from .pairs import Points, pair_slope, sort_residuals
+from .selection import median, midpoint, next_random, random_below, select
+from .slope_search import ROUNDING, TINY
+from .sorting import run_end
+
+DIRECT = 12  # this few medians are computed one by one; so are all of a short series
+SHORT = 48
+
+
+@lean
+def _point_median(points: Points, season: int, i: int, scratch: Values) -> float:
+    size = 0
+    for j in range(points.seasons[season], points.seasons[season + 1]):
+        scratch[at(size)] = pair_slope(points.x, points.y, i, j)
+        size += points.x[at(i)] != points.x[at(j)]
+    return median(scratch[:size])
+
+
+@lean
+def _median_across(points: Points, start: int, stop: int, place: int, slope: float) -> float:
+    """The mean of a point's nearest slopes below and above `slope`, found among its neighbours in the sort."""
+    x, i = points.x, start + points.order[place]
+    reach, below, above = max(x[i] - x[start], x[stop - 1] - x[i]), -np.inf, np.inf
+    for direction in (-1, 1):
+        other = place + direction
+        while start <= other < stop:
+            a, b = points.ordered[other], points.ordered[place]
+            if abs(a - b) - ROUNDING * (abs(a) + abs(b)) > reach * max(slope - below, above - slope):
+                break
+            j = start + points.order[other]
+            if x[i] != x[j] and (j - i) * direction < 0:
+                below = max(below, pair_slope(x, points.y, i, j))
+            elif x[i] != x[j]:
+                above = min(above, pair_slope(x, points.y, i, j))
+            other += direction
+    return midpoint(below, above)
+
+
+@lean
+def _mark_below(points: Points, slope: float, partners: Integers, open_points: Integers, below: Integers) -> int:
+    """Note for each open point whether its median is below `slope`, and count those."""
+    sort_residuals(points, slope)
+    total = 0
+    for season in range(len(points.seasons) - 1):
+        start, stop = points.seasons[season], points.seasons[season + 1]
+        for place in range(start, stop):
+            i = start + np.int64(points.order[place])
+            if open_points[i]:
+                # Inversions with later points that the sort put first, and with earlier ones that it put after.
+                count = 2 * np.int64(points.space[place]) + i - place
+                below[i] = 2 * count > partners[i]
+                if 2 * count == partners[i]:
+                    below[i] = _median_across(points, start, stop, place, slope) < slope
+                total += below[i]
+    return total
+
+
+@step
+def _ranked_median(points: Points, partners: Integers, seasons: Integers, rank: int) -> tuple[float, float]:
+    """The point median of a rank, and that of the next or NaN."""
+    n = len(partners)
+    open_points, below, scratch = np.minimum(partners, 1), np.zeros(n, np.int64), np.empty(n)
+    state, medians = at(n), np.empty(max(SHORT, n))
+    while True:
+        rows = np.flatnonzero(open_points)
+        if len(rows) <= DIRECT or n <= SHORT * (len(points.seasons) - 1):
+            break
+        for k in range(3):
+            state = next_random(state)
+            i = rows[random_below(state, len(rows))]
+            medians[k] = _point_median(points, seasons[i], i, scratch)
+        pivot = select(medians[:3], 3 * rank // len(rows))
+        margin, remaining = max(4 * ROUNDING * abs(pivot), TINY), len(rows)
+        # Points within rounding of the pivot are split off together, however many they are.
+        for trial in (pivot - margin, pivot + margin):
+            count = _mark_below(points, trial, partners, open_points, below) if np.isfinite(trial) else 0
+            for i in rows:
+                open_points[i] &= below[i] == (rank < count)
+            if rank < count and trial > pivot:
+                return pivot, pivot if rank + 1 < count else np.nan
+            rank, remaining = (rank, count) if rank < count else (rank - count, remaining - count)
+            if 0 < count < len(rows):
+                break
+        if remaining == len(rows):  # rounding hides the pivot from the sort
+            break
+    rows = np.flatnonzero(open_points)
+    for k in range(len(rows)):
+        medians[k] = _point_median(points, seasons[rows[k]], rows[k], scratch)
+    value = select(medians[: len(rows)], rank)
+    return value, select(medians[: len(rows)], rank + 1) if rank + 1 < len(rows) else np.nan
+
+
+@step
+def repeated_median(points: Points) -> float:
+    n = len(points.x)
+    partners, seasons, total = np.empty(n, np.int64), np.empty(n, np.int64), 0
+    for season in range(len(points.seasons) - 1):
+        first, x = points.seasons[season], points.x[: points.seasons[season + 1]]
+        start = first
+        while start < len(x):
+            stop = run_end(x, start)
+            for i in range(start, stop):
+                partners[i], seasons[i] = len(x) - first - (stop - start), season
+                total += partners[i] > 0
+            start = stop
+    low, high = _ranked_median(points, partners, seasons, (total - 1) // 2)
+    if total % 2 == 0 and np.isnan(high):
+        high = _ranked_median(points, partners, seasons, total // 2)[0]
+    return low if total % 2 else midpoint(low, high)

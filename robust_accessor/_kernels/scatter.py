@@ -1,0 +1,120 @@
+"""Robust location and scatter: minimum covariance determinant and minimum volume ellipsoid.
+
+The design is a row of ones, then the variables. A model is the flattened Cholesky factor of their
+mean cross products, which holds the mean in its first column and the covariance's factor beside it.
+"""
+
+import numpy as np
+
+from . import layout
+from .compile import Integers, Table, Values, kernel, step, strategy
+from .least_squares import DEPENDENT, copy, factor, orthogonalise, whitened_squares
+from .problem import EPSILON, Problem, standardise, take_rows
+from .search import Goal, covered, effort, keep_smallest, search
+from .trimming import coverage, small_sample_factor
+
+FLAT = 1e-9  # a spread, in standardised units, that counts as none
+EXACT_BONUS = 1e4  # for each lost dimension: beats any log determinant, yet keeps the search going
+# Options after the common ones: for each rank, the cut-off and the two consistency factors.
+CUTOFF, RAW_CONSISTENCY, CONSISTENCY = range(3)
+
+
+@step
+def _flatness(problem: Problem) -> float:
+    return FLAT + 16 * EPSILON * problem.offsets.sum()
+
+
+@strategy
+def _refit(problem: Problem, goal: Goal, model: Values, distances: Values, weights: Values) -> None:
+    p = len(problem.x)
+    lower, total = model.reshape(p, p), weights.sum()
+    if total == 0:
+        return
+    factor(problem.x, weights, weights, lower)
+    flat = _flatness(problem) * np.sqrt(total)
+    for j in range(p):
+        if 0 < lower[j, j] <= flat:  # rounding alone: factor again without that term
+            orthogonalise(problem.x, weights, weights, flat, DEPENDENT, lower)
+            break
+    for k in range(len(model)):
+        model[k] /= np.sqrt(total)
+
+
+@strategy
+def _start(problem: Problem, rows: Integers, reduced: Table, pivots: Integers, model: Values) -> None:
+    p = len(problem.x)
+    _refit(take_rows(problem, rows[:p]), Goal(1.0, 0.0, 0, 0, 0), model, model, np.ones(p))
+
+
+@step
+def _distances(problem: Problem, model: Values, out: Values) -> tuple[float, int]:
+    """Fill in squared distances; return the log determinant and rank of the covariance."""
+    p = len(problem.x)
+    lower, log_determinant, rank = model.reshape(p, p), 0.0, 0
+    for j in range(1, p):
+        if lower[j, j] != 0:
+            log_determinant, rank = log_determinant + 2 * np.log(abs(lower[j, j])), rank + 1
+    whitened_squares(problem.x, lower, np.int64(1), 100 * _flatness(problem), out)
+    return log_determinant, rank
+
+
+@strategy
+def _assess(problem: Problem, goal: Goal, model: Values, distances: Values, weights: Values) -> float:
+    """The log determinant, once the model is stretched to the mean or (MVE) largest distance of h rows."""
+    h = covered(goal, problem)
+    log_determinant, rank = _distances(problem, model, distances)
+    largest, total = keep_smallest(distances, h, weights)
+    if not total < np.inf:
+        return np.inf
+    stretch = largest if goal.tuning else total / h / max(rank, 1)
+    return log_determinant + rank * np.log(max(stretch, 1e-300)) - EXACT_BONUS * (len(problem.x) - 1 - rank)
+
+
+@step
+def _write(model: Values, multiple: float, centers: Values, spreads: Values, out: Values) -> None:
+    """The location, then the Cholesky factor of `multiple` times the covariance, in the caller's units."""
+    p = len(centers)
+    lower = model.reshape(p + 1, p + 1)
+    for j in range(p):
+        out[j] = centers[j] + spreads[j] * lower[j + 1, 0]
+        for k in range(p):
+            out[p + j * p + k] = spreads[j] * lower[j + 1, k + 1] * np.sqrt(multiple) if k <= j else 0.0
+
+
+@kernel
+def scatter(data: Table, options: Values, out: Values, work: Values) -> None:
+    """Fill `out` with the objective, each variable's tolerance for flatness, then the raw and the final fit."""
+    p, n = len(data) - 1, data.shape[1]
+    if n <= p + 1:
+        return
+    centers, spreads, offsets = np.empty(p), np.empty(p), np.empty(p)
+    for j in range(p):
+        centers[j], spreads[j] = standardise(data[1 + j], np.bool_(True))
+        offsets[j] = abs(centers[j]) / spreads[j]
+    problem = Problem(data, data[0], data[0], offsets, 1.0, True)
+    h, share = coverage(options[layout.COVERAGE], n, p)
+    by_volume, model, distances, weights = (options[layout.VARIANT], np.empty((p + 1) ** 2), np.empty(n), np.ones(n))
+    starts, shakes = effort(problem, options[layout.STARTS], 500)
+    goal = Goal(h / n, by_volume, starts, shakes, int(options[layout.SEED]))
+    _refit(problem, goal, model, distances, weights)
+    search(_start, _assess, _refit, problem, goal, model)
+
+    _assess(problem, goal, model, distances, weights)
+    if not by_volume:
+        _refit(problem, goal, model, distances, weights)
+    log_determinant, rank = _distances(problem, model, distances)
+    constants = options[layout.N_OPTIONS + 3 * rank :]
+    stretch = keep_smallest(distances, h, weights)[0] if by_volume else h / (h - 1)
+    out[0] = log_determinant + p * np.log(stretch) + 2 * np.log(spreads).sum() if rank == p else -np.inf
+    copy(spreads * (100 * _flatness(problem)), out[1 : 1 + p])
+    multiple = stretch * constants[RAW_CONSISTENCY] * small_sample_factor(options[layout.FACTORS :], n, share)
+    _write(model, multiple, centers, spreads, out[1 + p :])
+
+    for i in range(n):
+        weights[i] = distances[i] < multiple * constants[CUTOFF] or distances[i] == 0
+    kept = weights.sum()
+    _refit(problem, goal, model, distances, weights)
+    multiple = (
+        constants[CONSISTENCY] * small_sample_factor(options[layout.FACTORS + 4 :], n, share) if kept < n else 1.0
+    )
+    _write(model, multiple * kept / (kept - 1), centers, spreads, out[1 + 2 * p + p * p :])

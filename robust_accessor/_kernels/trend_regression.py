@@ -1,0 +1,66 @@
+"""Trends by least squares and M-estimation, each season having its own level."""
+
+import numpy as np
+
+from . import layout
+from .compile import Table, Values, kernel, step
+from .kendall import count_pairs
+from .m_estimates import m_estimate, ordinary
+from .problem import new_result, prepare
+from .serial import serial_inflation
+from .timeline import HUBER, METHOD, MIN_COUNT, OLS, SEASONS, STRETCH, Timeline, arrange, condense, rank_residuals
+from .trend import AUTOCORR, PVALUE, STDERR, Z, write_line, write_test
+
+MAX_SEASONS = 400
+
+
+@step
+def fit_line(line: Timeline, method: float) -> tuple[float, float, float, int]:
+    """The slope, the line's value at the first x, the slope's standard error, and its degrees of freedom."""
+    points, n = line.points, len(line.x)
+    p = len(points.seasons)
+    if p > MAX_SEASONS:
+        raise ValueError("this method fits a level for each season, and handles 400 seasons")
+    # Seasons are coded to sum to zero, so that the intercept is their mean level.
+    data = np.zeros((p + 1, n))
+    for season in range(p - 1):
+        for i in range(points.seasons[season], points.seasons[season + 1]):
+            data[0, i], data[1, i], data[2, i] = points.y[i], 1.0, points.x[i] - line.x[0]
+            for other in range(1, p - 1):
+                data[2 + other, i] = -1.0 if season == 0 else season == other
+    options, head = np.zeros(layout.N_OPTIONS), np.empty(layout.HEAD + p)
+    options[layout.INTERCEPT], options[layout.MAX_ITER], options[layout.VARIANT] = 1, 500, layout.BY_MAD
+    options[layout.LOSS], options[layout.CONSTANTS] = (
+        (layout.HUBER, 1.345) if method == HUBER else (layout.BISQUARE, 4.685)
+    )
+    problem, spreads = prepare(data, options, head)
+    if head[layout.STATUS] != 0:
+        return np.nan, np.nan, np.nan, 0
+    result = new_result(p)
+    if method == OLS:
+        ordinary(problem, options, result)
+    else:
+        m_estimate(problem, options, result)
+    coef = result.coef * problem.unit / spreads
+    level = head[layout.Y_CENTER] + coef[0] - (coef * head[layout.HEAD :]).sum()
+    is_level = abs(result.coef[1]) < 1e-12 and result.head[layout.SCALE] == 0
+    return (0.0 if is_level else coef[1], level, np.sqrt(result.covariance[1, 1]) * problem.unit / spreads[1], n - p)
+
+
+@kernel
+def regression_trend(data: Table, options: Values, out: Values, work: Values) -> None:
+    """Leaves the degrees of freedom in place of the p-value, for Student's distribution to finish."""
+    if data.shape[1] < options[MIN_COUNT]:
+        return
+    n, size = condense(data, options, work)
+    line = arrange(data, n, int(options[SEASONS]), work)[0]
+    slope, level, error, degrees = fit_line(line, options[METHOD])
+    if np.isnan(slope):
+        return
+    counts = count_pairs(line.points)
+    rank_residuals(line, slope)
+    out[AUTOCORR], inflation = serial_inflation(line, options)
+    write_test(counts, counts.variance * inflation, out)
+    write_line((slope, np.nan, np.nan), (line.x[0], level), size, options, out)
+    error *= np.sqrt(inflation)
+    out[Z], out[PVALUE], out[STDERR] = (slope / error if slope else 0.0, degrees, error * size * options[STRETCH])

@@ -1,0 +1,220 @@
+"""Logistic regression that stays finite under separation."""
+
+import math
+from dataclasses import replace
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from .._engine import run
+from .._engine.checks import choice, flag, listing, number, whole_number
+from .._engine.statistic import Array, Statistic
+from .._kernels import layout
+from .._results.conditional import Conditional, TooLarge, condition
+from .._results.estimates import Design, Estimates
+from .._results.logit import LogitFit
+from .._results.separation import Separation, SeparationError
+from .docstrings import documented
+from .estimators import report_trouble
+from .frame_models import FrameModels
+from .regression import MODEL, Model
+from .stamps import Per
+
+LogitMethod = Literal["firth", "flic", "flac", "ml", "cauchy", "logf", "ridge", "lasso", "exact"]
+
+METHODS = {
+    "firth": ("Firth's logistic fit", layout.JEFFREYS),
+    "flic": ("FLIC logistic fit", layout.JEFFREYS),
+    "flac": ("FLAC logistic fit", layout.JEFFREYS),
+    "ml": ("Maximum-likelihood logistic fit", layout.NO_PENALTY),
+    "cauchy": ("Cauchy-prior logistic fit", layout.CAUCHY_PRIOR),
+    "logf": ("Log-F-prior logistic fit", layout.LOG_F),
+    "ridge": ("Ridge logistic fit", layout.RIDGE),
+    "lasso": ("Lasso logistic fit", layout.LASSO),
+    "exact": ("Exact logistic fit", layout.JEFFREYS),
+}
+# The option that sets each method's strength, and its default. NaN asks for cross-validation.
+STRENGTHS = {
+    "cauchy": ("scale", 2.5),
+    "logf": ("m", 1.0),
+    "ridge": ("penalty", math.nan),
+    "lasso": ("penalty", math.nan),
+}
+OVERLAP = 1e-7  # a converged fit with no probability this near its outcome proves that there is no separation
+OUTCOME = {
+    "event": """label, optional
+    The outcome whose odds are modelled. By default the later of the two in sort order: 1, True or "yes".""",
+    "weights": """name, Series or array, optional
+    How often each row occurs.""",
+}
+
+
+class _Outcome:
+    """Turns a column with two labels into 0 and 1, and remembers which was the event."""
+
+    def __init__(self, event: Any) -> None:
+        self.event = event
+
+    def __call__(self, column: pd.Series) -> Array:
+        column = column.where(~column.isin([np.inf, -np.inf])) if column.dtype.kind == "f" else column
+        codes, labels = pd.factorize(column, sort=True)
+        labels = labels.tolist()
+        if len(labels) != 2:
+            raise ValueError(
+                f"the outcome {column.name!r} must have two values, but it has {len(labels)}: {listing(labels, 5)}"
+            )
+        self.event = labels[1] if self.event is None else self.event
+        if self.event not in labels:
+            raise ValueError(f"unknown event {self.event!r}; choose from {listing(labels)}")
+        return np.where(codes < 0, np.nan, codes == labels.index(self.event))
+
+
+def _estimate(design: Design, options: Array) -> Estimates:
+    p = len(design.terms)
+    options[layout.INTERCEPT], options[layout.WEIGHTED] = design.intercept, design.case_weights is not None
+    statistic = Statistic("logistic_fits.logit", (), options, "series", cost=100, width=Estimates.width(p))
+    estimates = Estimates(run.tabulate(statistic, design.y, design.rows.segments, design.covariates), p)
+    if design.rows.groups is None and not estimates[layout.STATUS][0] >= 0:
+        outcomes = design.y[design.used]
+        raise ValueError(
+            f"{p} terms need at least {p} complete rows and both values of the outcome {design.response!r}, but "
+            f"there are {int(outcomes.sum())} events in {len(outcomes)} complete rows"
+        )
+    return estimates
+
+
+def _drop_separated(design: Design, estimates: Estimates) -> None:
+    proven = (estimates[layout.CONVERGED] == 1) & (estimates[layout.NOISE] > OVERLAP)
+    verdict = Separation(design, ~estimates.failed & ~proven)
+    separated = np.isinf(verdict._limits)
+    if design.rows.groups is None and separated.any():
+        raise SeparationError(verdict.message)
+    estimates.table[separated.any(axis=1), layout.SCALE :] = np.nan
+    estimates[layout.STATUS][separated.any(axis=1)] = layout.SEPARATED
+
+
+def _condition_all(design: Design, estimates: Estimates) -> tuple[Estimates, list[list[Conditional | None]]]:
+    frequencies = np.ones(len(design.y)) if design.case_weights is None else design.case_weights
+    if (frequencies[design.used] % 1).any():
+        raise ValueError("method='exact' needs weights that are whole numbers")
+    p, exact = estimates.p, replace(estimates, table=estimates.table.copy())
+    exact.table[:, layout.HEAD :], exact[layout.OBJECTIVE][:] = np.nan, np.nan
+    exact.vector(layout.CENTERS)[:] = 0
+    conditionals: list[list[Conditional | None]] = [[None] * p for _ in estimates.table]
+    for group in np.flatnonzero(~estimates.failed):
+        rows = design.members(group)
+        for term in reversed(range(p)):
+            try:
+                found = condition(design.x[:, rows], design.y[rows], frequencies[rows], design.intercept, term)
+            except TooLarge:
+                if term == 0 and design.intercept and p > 1:  # far from x = 0; the slopes stand without it
+                    continue
+                raise
+            conditionals[group][term] = found
+            exact.vector(layout.COEF)[group, term], exact.covariance[group, term, term] = found.estimate()
+    return exact, conditionals
+
+
+class Logistic(FrameModels):
+    @documented(MODEL, OUTCOME)
+    def separation(
+        self, y: Any, x: Any = None, *, event: Any = None, intercept: bool = True, per: Per = None
+    ) -> Separation:
+        """Whether the predictors, alone or together, separate the outcomes, so that estimates are infinite.
+
+        Parameters
+        ----------
+        {shared}
+
+        Examples
+        --------
+        >>> df = pd.DataFrame({"dose": [0, 0, 0, 1, 1], "cured": [0, 1, 0, 1, 1]})
+        >>> verdict = df.robust.separation("cured", "dose")
+        >>> verdict.kind, verdict.infinite.to_dict()
+        ('quasi-complete', {'Intercept': 0.0, 'dose': inf})
+        """
+        design = self._design(Model(y, x, per, intercept=intercept), outcome=_Outcome(event))
+        estimates = _estimate(design, np.zeros(layout.N_OPTIONS))  # no steps: it only checks the design
+        estimates[layout.CONVERGED][:] = 1
+        report_trouble(design, estimates, "separation")
+        return Separation(design, ~estimates.failed)
+
+    @documented(MODEL, OUTCOME)
+    def logit(
+        self,
+        y: Any,
+        x: Any = None,
+        *,
+        method: LogitMethod = "firth",
+        event: Any = None,
+        penalty: float | None = None,
+        scale: float | None = None,
+        m: float | None = None,
+        standardize: bool = True,
+        intercept: bool = True,
+        weights: Any = None,
+        per: Per = None,
+        max_iter: int = 200,
+        seed: int = 0,
+    ) -> LogitFit:
+        """Logistic regression, by default with Firth's (1993) penalty, whose estimates are always finite.
+
+        Parameters
+        ----------
+        method : str
+            "firth"; "flic" or "flac", which mend its pull of probabilities towards one half (Puhr and
+            others 2017); "ml", which raises ``SeparationError`` if it has no solution; the priors
+            "cauchy" (Gelman and others 2008) and "logf" (Greenland and Mansournia 2015); "ridge";
+            "lasso"; or "exact" conditional inference for small, discrete data.
+        {shared}
+        penalty : float, optional
+            For "ridge" and "lasso": the factor on half the sum of squared slopes, or on the sum of their
+            sizes, against the log-likelihood. By default it is chosen by 10-fold cross-validation.
+        standardize : bool
+            Whether that penalty sees the predictors scaled to a standard deviation of 1.
+        scale : float, optional
+            For "cauchy": the scale of the prior on slopes, 2.5 by default.
+        m : float, optional
+            For "logf": the degrees of freedom of the prior on slopes, 1 by default.
+        max_iter : int
+            The most Newton steps.
+
+        Examples
+        --------
+        >>> df = pd.DataFrame({"x": [0] * 6 + [1] * 4, "y": [1, 1, 0, 0, 0, 0, 1, 1, 1, 1]})
+        >>> round(float(df.robust.logit("y", "x").params["x"]), 4)
+        2.785
+        """
+        title, kind = METHODS[choice("method", method, METHODS)]
+        name, strength = STRENGTHS.get(method, ("", 0.0))
+        for option, value in {"penalty": penalty, "scale": scale, "m": m}.items():
+            if value is not None and option != name:
+                raise ValueError(f"method={method!r} does not take {option}=")
+            strength = strength if value is None else number(option, value)
+        options, outcome = np.zeros(layout.N_OPTIONS), _Outcome(event)
+        options[[layout.LOSS, layout.TUNING, layout.VARIANT]] = (kind, strength, flag("standardize", standardize))
+        options[layout.RAW] = {"flic": layout.FLIC, "flac": layout.FLAC}.get(method, 0)
+        options[layout.MAX_ITER], options[layout.SEED] = (
+            whole_number("max_iter", max_iter, high=10**6),
+            whole_number("seed", seed, 0, 2**53),
+        )
+        design = self._design(Model(y, x, per, None, intercept, weights), outcome=outcome)
+        if method == "flic" and not design.intercept:
+            raise ValueError("method='flic' corrects the intercept, and this model has none")
+        estimates, conditionals = _estimate(design, options), []  # type: ignore[var-annotated]
+        if method == "ml":
+            _drop_separated(design, estimates)
+        report_trouble(design, estimates, "logit")
+        if method == "exact":
+            estimates, conditionals = _condition_all(design, estimates)
+        return LogitFit(
+            title,
+            design,
+            estimates,
+            2.5,
+            event=outcome.event,
+            _name=method,
+            _options=options,
+            _conditionals=conditionals,
+        )

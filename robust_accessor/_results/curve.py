@@ -1,0 +1,170 @@
+"""A fitted nonlinear curve, and the ROUT method that fits it (Motulsky and Brown 2006)."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .._engine.statistic import Array
+from .._kernels import layout
+from ..losses import Loss
+from .estimates import Estimates
+from .fit import Fit
+
+ONE_SIGMA = 0.6827
+TESTED_SHARE = 0.3  # of the rows, the farthest; no more can be outliers
+MAX_ROUNDS = 50
+NOISE = 1e-9  # of the data's range: the optimiser resolves no smaller residual
+
+
+@dataclass(frozen=True)
+class Curve:
+    function: Callable[..., Any]
+    names: list[str]
+    start: Array
+    lower: Array
+    upper: Array
+    loss: Loss
+    q: float
+
+    def __call__(self, x: Array, params: Array) -> Array:
+        """`x` has a row for each predictor. The function gets a copy, as it might write to it."""
+        with np.errstate(all="ignore"):
+            values = np.asarray(self.function(x[0].copy() if len(x) == 1 else x.copy(), *params), float)
+        if values.shape not in ((), (x.shape[1],)):
+            raise ValueError(
+                f"the model function must return one value for each of {x.shape[1]} rows, not shape {values.shape}"
+            )
+        return np.broadcast_to(values, x.shape[1])
+
+    def _sizes(self, params: Array) -> Array:
+        return np.where(params != 0, np.abs(params), np.where(self.start != 0, np.abs(self.start), 1.0))
+
+    def jacobian(self, x: Array, params: Array) -> Array:
+        """By differences that stay within the bounds."""
+        columns, reaches = [], 1e-6 * np.maximum(self._sizes(params), 1e-3 * np.abs(self.start))
+        for step, reach in zip(np.eye(len(params)), reaches, strict=True):
+            ahead, behind = (np.clip(params + sign * reach * step, self.lower, self.upper) for sign in (1, -1))
+            columns.append((self(x, ahead) - self(x, behind)) / ((ahead - behind) @ step))
+        return np.stack(columns, axis=1)
+
+    def _minimise(self, x: Array, y: Array, params: Array, scale: float, robust: bool) -> tuple[Array, bool]:
+        """Parameters and residuals are brought to order 1, so that no tolerance depends on units."""
+        from scipy.optimize import least_squares
+
+        def loss(squares: Array) -> Array:
+            sizes = np.sqrt(squares)
+            return np.stack([2 * self.loss.loss(sizes), self.loss.weight(sizes), np.zeros(len(sizes))])
+
+        sizes, tolerance = (np.maximum(self._sizes(params), 1e-3 * np.abs(self.start)), 1e-6 if robust else 1e-13)
+        with np.errstate(all="ignore"):
+            found = least_squares(
+                lambda scaled: (self(x, scaled * sizes) - y) / scale,
+                params / sizes,
+                lambda scaled: np.nan_to_num(self.jacobian(x, scaled * sizes) * sizes / scale, posinf=0, neginf=0),
+                bounds=(self.lower / sizes, self.upper / sizes),
+                loss=loss if robust else "linear",
+                ftol=tolerance,
+                xtol=tolerance,
+                gtol=tolerance,
+            )
+        return found.x * sizes, bool(found.success)
+
+    def _discoveries(self, sizes: Array, degrees: int) -> Array:
+        """The outliers among residuals in robust scales, at false discovery rate q."""
+        from scipy.special import stdtr
+
+        order, n = np.argsort(-sizes, kind="stable"), len(sizes)
+        tested = min(int(np.ceil(TESTED_SHARE * n)), degrees - 1)
+        passes = 2 * stdtr(degrees, -sizes[order[:tested]]) < self.q * np.arange(1, tested + 1) / n
+        return np.isin(np.arange(n), order[: np.flatnonzero(passes).max(initial=-1) + 1])
+
+    def fit(self, x: Array, y: Array, out: Estimates) -> Array:
+        """Fill in one group's estimates, and return its outliers."""
+        n, p, params = len(y), len(self.start), self.start
+        residuals = y - self(x, params)
+        if not np.isfinite(residuals).all():
+            row = np.flatnonzero(~np.isfinite(residuals))[0]
+            raise ValueError(
+                f"the model function returns NaN or infinity at x = {x[:, row].squeeze()} with the starting values "
+                f"{dict(zip(self.names, params.tolist(), strict=True))}; change p0 or bounds"
+            )
+        noise, last = NOISE * (np.ptp(np.quantile(y, [0.25, 0.75])) or np.abs(np.median(y)) or 1), np.inf
+        for rounds in range(1, MAX_ROUNDS + 1):  # noqa: B007
+            scale = max(np.quantile(np.abs(residuals), ONE_SIGMA) * n / (n - p), noise)
+            if abs(scale - last) < 0.01 * scale:
+                break
+            params, last = self._minimise(x, y, params, scale, robust=True)[0], scale
+            residuals = y - self(x, params)
+        flags = self._discoveries(np.abs(residuals) / scale, n - p)
+
+        x, y = x[:, ~flags], y[~flags]
+        params, out[layout.CONVERGED][...] = self._minimise(x, y, params, scale, robust=False)
+        squares = np.sum((y - self(x, params)) ** 2)
+        scale = np.sqrt(squares / (len(y) - p))
+        head = {
+            layout.STATUS: 0,
+            layout.NOBS: len(y),
+            layout.SCALE: scale if scale > noise else 0,
+            layout.NOISE: 10 * noise,
+        }
+        for slot, value in (head | {layout.Y_CENTER: 0, layout.OBJECTIVE: squares, layout.ITERATIONS: rounds}).items():
+            out[slot][...] = value
+        out.vector(layout.CENTERS)[...], out.vector(layout.COEF)[...] = 0, params
+        out.covariance[...] = out[layout.SCALE] ** 2 * _inverse_information(self.jacobian(x, params))
+        return flags
+
+
+def _inverse_information(jacobian: Array) -> Array:
+    """inverse(J'J); infinite if the data do not determine the parameters."""
+    norms = np.linalg.norm(jacobian, axis=0)
+    if not (np.isfinite(norms).all() and norms.all()):
+        return np.full((len(norms),) * 2, np.nan)
+    _, singular, right = np.linalg.svd(jacobian / norms, full_matrices=False)
+    return (
+        (right.T / singular**2) @ right / np.outer(norms, norms)
+        if singular[-1] > 1e-9
+        else np.full(right.shape, np.nan)
+    )
+
+
+class CurveFit(Fit):
+    """A `Fit` of a nonlinear function: least squares on the rows that are not ``outliers``."""
+
+    _curve: Curve
+    _found: Array
+
+    def _by_group(self, evaluate: Callable[[Array, Array], Array], x: Array, codes: Array | None, out: Array) -> Array:
+        groups = (
+            np.zeros(x.shape[1], int)
+            if self._design.rows.groups is None
+            else self._design.rows.codes
+            if codes is None
+            else codes
+        )
+        complete = np.flatnonzero(np.isfinite(x).all(axis=0) & np.append(~self._estimates.failed, False)[groups])
+        order = complete[np.argsort(groups[complete], kind="stable")]
+        params = self._estimates.params
+        for rows in np.split(order, np.flatnonzero(np.diff(groups[order])) + 1) if len(order) else ():
+            out[rows] = evaluate(x[:, rows], params[groups[rows[0]]])
+        return out
+
+    def _predictor(self, x: Array, codes: Array | None) -> Array:
+        return self._by_group(self._curve, x, codes, np.full(x.shape[1], np.nan))
+
+    def _gradient(self, x: Array, codes: Array | None) -> Array:
+        return self._by_group(self._curve.jacobian, x, codes, np.full((x.shape[1], self._estimates.p), np.nan))
+
+    @property
+    def _flags(self) -> Array:
+        return self._found
+
+    @cached_property
+    def _case_weights(self) -> Array:
+        return self._residuals * 0 + 1
+
+    @property
+    def _deviance(self) -> Array:
+        return self._objective

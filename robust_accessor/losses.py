@@ -1,0 +1,151 @@
+"""Loss functions for M-estimation. The fits use these same definitions.
+
+Each takes residuals in units of their scale, as a number, an array, or a pandas or xarray object,
+and keeps the labels. Near zero every loss is r**2 / 2. The default constants give 95% efficiency
+on normal data, except Hampel's, which are his own.
+
+>>> from robust_accessor.losses import Huber
+>>> Huber(2).weight(pd.Series([1.0, 4.0])).tolist()
+[1.0, 0.5]
+"""
+
+from dataclasses import astuple, dataclass, fields
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from ._engine.blocks import floats
+from ._engine.checks import choice, number
+from ._engine.statistic import Array, load
+from ._kernels import layout
+
+__all__ = ["Andrews", "Bisquare", "Cauchy", "Fair", "Hampel", "Huber", "Logistic", "Loss", "Talwar", "Welsch"]
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Loss:
+    """What the nine losses share."""
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            number(field.name, getattr(self, field.name))
+
+    @property
+    def _code(self) -> tuple[Any, ...]:
+        """The kernels' number for this loss, and its three constants."""
+        kind = next(k for k, known in enumerate(_BY_NAME.values()) if isinstance(self, known))
+        return (kind, *map(float, (*astuple(self), 0, 0)[:3]))
+
+    def loss(self, r: T) -> T:
+        """The loss rho(r)."""
+        return self._labelled(layout.RHO, r)
+
+    def gradient(self, r: T) -> T:
+        """Its derivative psi(r), the influence of a residual."""
+        return self._labelled(layout.PSI, r)
+
+    def weight(self, r: T) -> T:
+        """psi(r) / r, the weight of a residual in reweighted least squares."""
+        return self._labelled(layout.WEIGHT, r)
+
+    def _labelled(self, what: int, r: Any) -> Any:
+        evaluate = partial(self._evaluate, what)
+        if isinstance(r, pd.DataFrame):
+            return r.apply(partial(self._labelled, what))
+        if isinstance(r, pd.Series):
+            return pd.Series(
+                evaluate(r.to_numpy(float, na_value=np.nan) if r.dtype.kind in "iuf" else r), r.index, name=r.name
+            )
+        if isinstance(r, xr.DataArray | xr.Dataset):
+            return xr.apply_ufunc(evaluate, r, dask="parallelized", output_dtypes=[float], keep_attrs=False)
+        return evaluate(r)[()]
+
+    def _evaluate(self, what: int, r: Any) -> Array:
+        residuals = np.asarray(r)
+        if residuals.dtype.kind not in "iuf":
+            raise TypeError(f"residuals must be numbers, not {residuals.dtype} values")
+        out = np.empty(residuals.size)
+        load("losses.evaluate")(what, *self._code, floats(residuals).ravel(), out)
+        return out.reshape(residuals.shape)
+
+
+@dataclass(frozen=True)
+class Huber(Loss):
+    """Weight min(1, c / abs(r)): quadratic near zero, linear beyond c."""
+
+    c: float = 1.345
+
+
+@dataclass(frozen=True)
+class Bisquare(Loss):
+    """Weight (1 - (r / c)**2)**2, and none beyond c."""
+
+    c: float = 4.685
+
+
+@dataclass(frozen=True)
+class Hampel(Loss):
+    """Influence that rises up to a, stays level up to b, and falls to nothing at c."""
+
+    a: float = 2.0
+    b: float = 4.0
+    c: float = 8.0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.a <= self.b < self.c:
+            raise ValueError(f"Hampel's constants must satisfy a <= b < c, not {astuple(self)}")
+
+
+@dataclass(frozen=True)
+class Andrews(Loss):
+    """Weight sin(r / c) / (r / c), and none beyond pi * c."""
+
+    c: float = 1.339
+
+
+@dataclass(frozen=True)
+class Cauchy(Loss):
+    """Weight 1 / (1 + (r / c)**2)."""
+
+    c: float = 2.385
+
+
+@dataclass(frozen=True)
+class Fair(Loss):
+    """Weight 1 / (1 + abs(r) / c)."""
+
+    c: float = 1.4
+
+
+@dataclass(frozen=True)
+class Logistic(Loss):
+    """Weight tanh(r / c) / (r / c)."""
+
+    c: float = 1.205
+
+
+@dataclass(frozen=True)
+class Talwar(Loss):
+    """Weight 1 up to c, and none beyond."""
+
+    c: float = 2.795
+
+
+@dataclass(frozen=True)
+class Welsch(Loss):
+    """Weight exp(-(r / c)**2)."""
+
+    c: float = 2.985
+
+
+_BY_NAME: dict[str, type[Loss]] = {name: globals()[name.title()] for name in layout.LOSSES}
+
+
+def _resolve(loss: str | Loss) -> Loss:
+    return loss if isinstance(loss, tuple(_BY_NAME.values())) else _BY_NAME[choice("loss", loss, _BY_NAME)]()  # type: ignore[index]

@@ -1,0 +1,99 @@
+import datetime
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+from scipy import stats
+
+from .reference import close
+
+YEARS = pd.date_range("1701", periods=400, freq="YS")
+ANNUAL = {
+    "numbers named year": pd.Index(YEARS.year, name="year"),
+    **{unit: YEARS.as_unit(unit) for unit in ("s", "ms", "us", "ns")},
+    "zone": YEARS.tz_localize("Etc/GMT-9"),
+    "periods": YEARS.to_period("Y"),
+    "date objects": pd.Index(YEARS.date),
+    "arrow stamps": pd.Index(YEARS, dtype="timestamp[s][pyarrow]"),
+    "arrow dates": pd.Index(YEARS.date, dtype="date32[pyarrow]"),
+    "categories": pd.CategoricalIndex(YEARS),
+    **{
+        calendar: xr.date_range("0850", periods=400, freq="YS", calendar=calendar, use_cftime=True)
+        for calendar in ("360_day", "noleap", "all_leap", "julian", "proleptic_gregorian")
+    },
+}
+
+
+@pytest.mark.parametrize("axis", ANNUAL)
+def test_annual_data_give_one_slope_under_any_labels(axis, rng):
+    y = np.arange(400) / 10 + rng.normal(size=400)
+    record = pd.Series(y, ANNUAL[axis]).sample(frac=1, random_state=0).robust.trend(per="decade")
+    peer = stats.theilslopes(y, method="joint")
+    assert record["slope"] == close(10 * peer.slope, 1e-13)
+    assert record["intercept"] == close(peer.intercept - 1701 * peer.slope * ("year" in axis))
+
+
+@pytest.mark.parametrize(
+    ("per", "slope"), [("second", 1 / 3600), ("hour", 1), ("week", 168), (pd.Timedelta("90min"), 1.5), (datetime.timedelta(2), 48)]
+)
+def test_slopes_are_per_elapsed_time(per, slope):
+    hours = np.array([0, 1, 2, 7, 30, 31])
+    across_a_clock_change = pd.Timestamp("2024-03-30 23:00", tz="Europe/Paris") + pd.to_timedelta(hours, "h")
+    for axis in (across_a_clock_change, pd.to_timedelta(hours, "h")):
+        assert pd.Series(hours + 5, axis).robust.trend(per=per)[["slope", "intercept"]].tolist() == close([slope, 5])
+
+
+def test_years_are_decimal_years(rng):
+    time = pd.Timestamp("1999-03-05") + pd.to_timedelta(np.sort(rng.integers(0, 4000, 70)), "D")
+    years, y = time.year + (time.dayofyear - 1) / (365 + time.is_leap_year), rng.normal(size=70)
+    assert pd.Series(y, time).robust.trend(season=None)["slope"] == close(stats.theilslopes(y, years).slope)
+
+
+def test_missing_stamps_drop_their_rows():
+    time = pd.to_datetime(["2001", None, "2002", "2003", "2004"])
+    assert pd.Series([1, 99, 2, 3, 4], time).robust.trend()[["slope", "n"]].tolist() == [1, 4]
+
+
+def test_integer_stamps_above_the_precision_of_floats():
+    assert pd.Series(np.arange(9.0), 1_700_000_000_000_000_000 + 2 * np.arange(9)).robust.trend()["slope"] == 0.5
+
+
+def test_row_numbers_never_stand_in_for_dates():
+    text = pd.read_csv(io.StringIO("when,v\n2001-01-01,1\n2002-01-01,2\n2005-01-01,5\n2006-01-01,"))
+    dated = text.assign(when=pd.to_datetime(text.when))
+    for frame in (text, dated, dated.dropna()):
+        with pytest.raises(ValueError, match="x='when'"):
+            frame.robust.trend()
+    for call in (lambda: text.robust.trend(x="when"), text.set_index("when").robust.trend, text.set_index("when").to_xarray().robust.trend):
+        with pytest.raises(TypeError, match=r"'when' holds dates as text.*pd\.to_datetime"):
+            call()
+    with pytest.raises(ValueError, match="x='when'"):
+        xr.DataArray(text.v.values, {"when": ("row", dated.when.values)}, "row").robust.trend()
+    assert dated.robust.trend(x="when").loc["v", "slope"] == 1
+
+
+def test_the_time_level_and_dimension_are_found(rng):
+    da = xr.DataArray(rng.normal(size=(3, 20)), {"site": [1, 2, 3], "t": YEARS[:20]}, ("site", "t"))
+    assert da.to_series().robust.groupby("site").trend()["slope"].values == close(da.robust.trend().slope.values)
+    with pytest.raises(ValueError, match="dim="):
+        da.drop_vars("t").robust.trend()
+
+
+@pytest.mark.parametrize(
+    ("units", "options", "parsed"),
+    [
+        ("K", {}, "K/year"),
+        ("degC", {"per": "century"}, "0.01 K/year"),
+        ("m/s", {"per": "day"}, "m/s/day"),
+        ("1", {"per": pd.Timedelta("6h")}, "4/day"),
+        ("kg m-2 s-1", {"x": "depth"}, "kg/m2/s/km"),
+    ],
+)
+def test_units_parse_in_udunits(units, options, parsed):
+    unit = pytest.importorskip("cf_units").Unit
+    coords = {"time": YEARS[:5], "depth": ("time", np.arange(5), {"units": "km"})}
+    result = xr.DataArray(np.arange(5), coords, "time", attrs={"units": units}).robust.trend(**options)
+    assert unit(result.slope.units).convert(1, unit(parsed)) == close(1)
+    assert (result.intercept.units, result.pvalue.units) == (units, "1")
