@@ -49,7 +49,9 @@ def test_rain_survives(dry, rng):
         assert kept[rain > 0].mean() > (0.9 if dry >= 0.5 else 0.75)
 
 
-@pytest.mark.parametrize(("n", "most"), [(5, 0.03), (7, 0.03), (10, 0.01), (11, 0.01), (21, 0.01), (50, 0.006), (51, 0.006)])
+@pytest.mark.parametrize(
+    ("n", "most"), [(5, 0.03), (7, 0.03), (10, 0.01), (11, 0.01), (21, 0.01), (50, 0.006), (51, 0.006)]
+)
 def test_clean_data_are_left_almost_alone(n, most, rng):
     da = xr.DataArray(rng.normal(size=(400_000 // n, n)), dims=("group", "row"))
     assert 0.001 < da.robust.sigma_clip(dim="row").isnull().mean() <= most
@@ -67,7 +69,9 @@ def test_literal_rule_equals_astropy(center, scale, max_iter, n, rng):
     masked, low, high = astro.sigma_clip(v, return_bounds=True, **theirs)
     np.testing.assert_array_equal(pd.Series(v).robust.sigma_clip(**ours), masked.filled(np.nan))
     record, kept = pd.Series(v).robust.sigma_clipped_stats(**ours), masked.compressed()
-    assert record.iloc[:7].tolist() == close([kept.mean(), np.median(kept), kept.std(), low, high, len(kept), n - len(kept)])
+    assert record.iloc[:7].tolist() == close(
+        [kept.mean(), np.median(kept), kept.std(), low, high, len(kept), n - len(kept)]
+    )
 
 
 def tie_proof_scale(v):
@@ -118,7 +122,10 @@ def test_classical_scores(rng):
 @pytest.mark.parametrize("method", METHODS)
 def test_flags_are_scores_beyond_the_threshold(method, rng):
     s = pd.Series(np.append(rng.standard_t(2, 200), [np.inf, np.nan, -np.inf]))
-    flags, scores = s.robust.outliers(method, 2, **options(method)), s.robust.outlier_scores(method, 2, **options(method))
+    flags, scores = (
+        s.robust.outliers(method, 2, **options(method)),
+        s.robust.outlier_scores(method, 2, **options(method)),
+    )
     assert rows(flags) == rows(scores.abs() > 2)
     assert flags.iloc[-3:].tolist() == [True, False, True]
     assert s.robust.drop_outliers(method, 2, **options(method)).equals(s[~flags])

@@ -24,7 +24,12 @@ def test_maps_equal_brute_force_and_survive_netcdf(name, tmp_path, rng):
     for cell in rng.choice(np.flatnonzero(~np.isnan(cells[0])), 25):
         expected = naive.textbook_trend(years / 10, cells[:, cell], time.month.values)
         assert {field: result[field].values.flat[cell] for field in expected} == close(expected)
-    for output in (ds.robust.trend(), ds.robust.sigma_clip(dim="time"), da.robust.detrend().to_dataset(), da.robust.changepoint()):
+    for output in (
+        ds.robust.trend(),
+        ds.robust.sigma_clip(dim="time"),
+        da.robust.detrend().to_dataset(),
+        da.robust.changepoint(),
+    ):
         output.to_netcdf(tmp_path / "out.nc")
         xr.testing.assert_identical(xr.load_dataset(tmp_path / "out.nc"), output)
     assert {str(variable).removeprefix(f"{name}_") for variable in ds.robust.trend()} == set(result)

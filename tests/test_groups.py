@@ -40,7 +40,10 @@ KEYS = {
 
 
 @pytest.mark.parametrize("key", KEYS)
-@pytest.mark.parametrize("options", [{}, {"sort": False}, {"dropna": False}, {"observed": False}, {"observed": False, "sort": False, "dropna": False}])
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"sort": False}, {"dropna": False}, {"observed": False}, {"observed": False, "sort": False, "dropna": False}],
+)
 def test_groupby_equals_pandas(key, options, df):
     options = {"observed": True} | options
     ours, theirs = df.robust.groupby(KEYS[key](df), **options), df.groupby(KEYS[key](df), **options)
@@ -49,7 +52,9 @@ def test_groupby_equals_pandas(key, options, df):
 
 
 def test_as_index(df):
-    assert_frame_equal(df.robust.groupby("site", as_index=False).median(), df.groupby("site", as_index=False).median(numeric_only=True))
+    assert_frame_equal(
+        df.robust.groupby("site", as_index=False).median(), df.groupby("site", as_index=False).median(numeric_only=True)
+    )
 
 
 @pytest.mark.parametrize("dtype", ["int16", "int64"])
@@ -69,9 +74,13 @@ def test_rows_without_a_key_pass_through(df):
     assert df.robust.groupby("site")["w"].zscore()[keyless].isna().all()
 
 
-@pytest.mark.parametrize("options", [{"rule": "MS"}, {"rule": "5D", "closed": "right", "label": "right"}, {"rule": "90h", "origin": "start"}])
+@pytest.mark.parametrize(
+    "options", [{"rule": "MS"}, {"rule": "5D", "closed": "right", "label": "right"}, {"rule": "90h", "origin": "start"}]
+)
 def test_resample_equals_pandas(options, df):
-    assert_frame_equal(df.robust.resample(on="time", **options).median(), df.resample(on="time", **options)[["v", "w"]].median())
+    assert_frame_equal(
+        df.robust.resample(on="time", **options).median(), df.resample(on="time", **options)[["v", "w"]].median()
+    )
     s = df.set_index("time")["v"].tz_localize("UTC").tz_convert("Asia/Tokyo")
     assert_series_equal(s.robust.resample(**options).median(), s.resample(**options).median())
 
@@ -85,7 +94,10 @@ def test_rolling_equals_pandas(window, center, closed, df):
     for extra in ({}, {"min_periods": 1}):
         expected = frame[["v", "w"]].rolling(**options, **extra).apply(np.nanmedian, raw=True)
         assert_frame_equal(frame.robust.rolling(**options, **extra).median(), expected)
-    assert_series_equal(frame.robust.groupby("site")["v"].rolling(**options).median(), frame.groupby("site")["v"].rolling(**options).median())
+    assert_series_equal(
+        frame.robust.groupby("site")["v"].rolling(**options).median(),
+        frame.groupby("site")["v"].rolling(**options).median(),
+    )
 
 
 def test_other_windows_of_pandas(df):
@@ -97,12 +109,16 @@ def test_other_windows_of_pandas(df):
     ]:
         assert_series_equal(obj.robust.rolling(**options).median(), obj.rolling(**options).median())
     shuffled = s.sample(frac=1, random_state=0).reset_index()
-    np.testing.assert_array_equal(shuffled.robust.rolling("30D", on="time")["w"].median(), s.rolling("30D").median()[shuffled.time])
+    np.testing.assert_array_equal(
+        shuffled.robust.rolling("30D", on="time")["w"].median(), s.rolling("30D").median()[shuffled.time]
+    )
 
 
 def test_rolling_on_a_column_is_labelled_as_in_pandas(df):
     frame = df.sort_values("time").reset_index(drop=True)[["time", "site", "w"]]
-    assert_frame_equal(frame.robust.rolling("9D", on="time").median(), frame[["time", "w"]].rolling("9D", on="time").median())
+    assert_frame_equal(
+        frame.robust.rolling("9D", on="time").median(), frame[["time", "w"]].rolling("9D", on="time").median()
+    )
     ours, theirs = frame.robust.groupby("site").rolling("9D", on="time"), frame.groupby("site").rolling("9D", on="time")
     assert_series_equal(ours["w"].median(), theirs["w"].median())
     assert_frame_equal(ours.median(), theirs.median())
@@ -114,7 +130,9 @@ def test_each_window_and_bin_is_an_axis_of_its_own(rng):
     for obj in (s, s[::-1]):
         found = obj.robust.rolling(30, min_periods=3).trend()
         for stop in (12, 30, 50):
-            np.testing.assert_allclose(found.iloc[stop - 1], obj.iloc[max(stop - 30, 0) : stop].robust.trend(), rtol=1e-9)
+            np.testing.assert_allclose(
+                found.iloc[stop - 1], obj.iloc[max(stop - 30, 0) : stop].robust.trend(), rtol=1e-9
+            )
 
 
 @pytest.fixture(params=["standard", "360_day"])
@@ -143,7 +161,12 @@ def da(request, rng):
 def test_equals_xarray(method, arguments, da):
     ours, theirs = getattr(da.robust, method)(**arguments()).median(), getattr(da, method)(**arguments()).median()
     xr.testing.assert_allclose(ours, theirs.transpose(*ours.dims))
-    assert ours.dims == theirs.dims or len(arguments()) == 2 or isinstance(arguments().get("group"), list) or "basin" in ours.dims
+    assert (
+        ours.dims == theirs.dims
+        or len(arguments()) == 2
+        or isinstance(arguments().get("group"), list)
+        or "basin" in ours.dims
+    )
 
 
 def test_xarray_groups_over_more_dimensions(da):
@@ -151,6 +174,8 @@ def test_xarray_groups_over_more_dimensions(da):
     assert found.sel(month=3, lat=20) == naive.mad(da.sel(lat=20)[da.time.dt.month == 3].values)
     cleaned = da.robust.groupby("basin").winsorize(0.3)
     xr.testing.assert_equal(cleaned.where(da.basin.isnull()), da.where(da.basin.isnull()))
-    xr.testing.assert_equal(cleaned.where(da.basin == 1), da.where(da.basin == 1).robust.winsorize(0.3, dim=["lat", "lon"]))
+    xr.testing.assert_equal(
+        cleaned.where(da.basin == 1), da.where(da.basin == 1).robust.winsorize(0.3, dim=["lat", "lon"])
+    )
     within = da.robust.groupby("time.month").rolling(time=3).median()
     xr.testing.assert_allclose(within, da.groupby("time.month").map(lambda part: part.rolling(time=3).median()))

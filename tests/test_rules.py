@@ -15,8 +15,8 @@ from robust_accessor import set_options
 
 NUMBERS = {
     name: {}
-    for name in "median mad qn sn iqr biweight_scale medcouple trimmed_mean winsorized_mean".split()
-    + "huber_location biweight_location hodges_lehmann shorth".split()
+    for name in ["median", "mad", "qn", "sn", "iqr", "biweight_scale", "medcouple", "trimmed_mean", "winsorized_mean"]
+    + ["huber_location", "biweight_location", "hodges_lehmann", "shorth"]
 }
 RECORDS = {"describe": {}, "sigma_clipped_stats": {}, "trend": {}, "changepoint": {}}
 CLEANERS = {
@@ -45,7 +45,9 @@ def numbers(result):
     values = np.array(result, object if isinstance(result, pd.Series | pd.DataFrame) else None)
     if values.dtype.kind == "M":
         values = np.array(pd.Series(values.ravel()), object).reshape(values.shape)
-    convert = np.frompyfunc(lambda v: np.nan if pd.isna(v) else v.timestamp() if isinstance(v, pd.Timestamp) else v, 1, 1)
+    convert = np.frompyfunc(
+        lambda v: np.nan if pd.isna(v) else v.timestamp() if isinstance(v, pd.Timestamp) else v, 1, 1
+    )
     return np.array(convert(values), float)
 
 
@@ -105,14 +107,19 @@ def test_integer_and_big_endian_types(verb, dtype, df):
 
 
 @every_verb
-@pytest.mark.parametrize("column", [list("xy") * 24, pd.Categorical([1, 2] * 24), pd.date_range("2000", periods=48), [True] * 48])
+@pytest.mark.parametrize(
+    "column", [list("xy") * 24, pd.Categorical([1, 2] * 24), pd.date_range("2000", periods=48), [True] * 48]
+)
 def test_other_columns_pass_through_or_are_named(verb, column, df):
     wider = df.assign(other=column)
     result = call(wider.robust, verb)
     if verb in CLEANERS:
         assert_series_equal(result.pop("other"), wider["other"] if verb != "outliers" else wider["other"].isna())
     assert result.equals(call(df.robust, verb))
-    for attempt in (lambda: call(wider.robust, verb, columns=["a", "other"]), lambda: call(wider["other"].robust, verb)):
+    for attempt in (
+        lambda: call(wider.robust, verb, columns=["a", "other"]),
+        lambda: call(wider["other"].robust, verb),
+    ):
         with pytest.raises(TypeError, match="'other'"):
             attempt()
 
@@ -183,7 +190,9 @@ def test_xarray_metadata(verb, cube, tmp_path):
         assert {"height", "run", "site"} <= set(variable.coords)
         assert not variable.encoding and "actual_range" not in variable.attrs
         is_ratio = verb in ("medcouple", "zscore", "outliers", "outlier_scores", "fdr") or name in ("n", "pvalue")
-        assert variable.attrs.get("units") in (("1",) if is_ratio else ("K",) if name == "t" else ("K", "K year-1", "1", None))
+        assert variable.attrs.get("units") in (
+            ("1",) if is_ratio else ("K",) if name == "t" else ("K", "K year-1", "1", None)
+        )
     dataset.to_netcdf(tmp_path / "out.nc")
     dataset.to_zarr(tmp_path / "out.zarr", zarr_format=2)
     for name in ("out.nc", "out.zarr"):
@@ -216,7 +225,9 @@ def test_threads_and_layout_change_no_bit(verb, rng):
         expected = call(da.robust, verb, dim="time")
     for threads, order in [(3, "C"), (8, "F")]:
         with set_options(threads=threads):
-            xr.testing.assert_identical(call(da.copy(data=np.asarray(da, order=order)).robust, verb, dim="time"), expected)
+            xr.testing.assert_identical(
+                call(da.copy(data=np.asarray(da, order=order)).robust, verb, dim="time"), expected
+            )
 
 
 @every_verb

@@ -21,7 +21,7 @@ def winsorized_mean(v):
 DEFINITIONS = {
     "median": (np.median, {}),
     "mad": (naive.mad, {}),
-    "iqr": (stats.iqr, {}),
+    "iqr": (lambda v: np.quantile(v, 0.75) - np.quantile(v, 0.25), {}),
     "trimmed_mean": (lambda v: stats.trim_mean(v, 0.1), {}),
     "winsorized_mean": (winsorized_mean, {}),
     "qn": (naive.qn, {"constant": 1, "correct": False}),
@@ -76,7 +76,8 @@ def test_float32_is_summed_in_double_precision(dtype, rng):
 def test_biweights_equal_astropy(v):
     s = pd.Series(v)
     assert s.robust.biweight_location() == close(astro.biweight_location(v), abs=1e-12 * naive.mad(v))
-    assert s.robust.biweight_scale() == close(astro.biweight_scale(v))
+    with np.errstate(over="ignore"):
+        assert s.robust.biweight_scale() == close(astro.biweight_scale(v))
 
 
 @given(naive.samples(st.integers(1, 200), magnitudes=[1]))
@@ -105,7 +106,7 @@ def test_weights(v, seed):
 def test_weights_align_by_label_and_broadcast(rng):
     da = xr.DataArray(rng.normal(size=(4, 9, 5)), {"lat": np.linspace(-80, 80, 9)}, ("time", "lat", "lon"))
     area = np.cos(np.radians(da.lat))
-    quartiles = da.weighted(area).quantile([0.25, 0.75], ("lat", "lon"))
+    quartiles = da.weighted(area).quantile([0.25, 0.75], dim=("lat", "lon"))
     for data in (da, da.chunk(lat=2)):
         assert data.robust.iqr(weights=area[::-1], dim=["lat", "lon"]).values == close(np.diff(quartiles, axis=0)[0])
     s = pd.Series([1, 2, 3], list("abc"))
@@ -154,4 +155,6 @@ def test_reference_adjusted_boxplot(case, df):
     s, (q1, q3), (low, high) = df[case["y"]], case["expect"]["quartiles"], case["expect"]["fences"]
     assert rows(s.robust.outliers("adjusted_boxplot")) == case["expect"]["outliers"]
     scores = s.robust.outlier_scores("adjusted_boxplot")
-    assert [scores.min(), scores.max()] == close([1.5 * (s.min() - q1) / (q1 - low), 1.5 * (s.max() - q3) / (high - q3)])
+    assert [scores.min(), scores.max()] == close(
+        [1.5 * (s.min() - q1) / (q1 - low), 1.5 * (s.max() - q3) / (high - q3)]
+    )

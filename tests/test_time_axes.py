@@ -36,7 +36,8 @@ def test_annual_data_give_one_slope_under_any_labels(axis, rng):
 
 
 @pytest.mark.parametrize(
-    ("per", "slope"), [("second", 1 / 3600), ("hour", 1), ("week", 168), (pd.Timedelta("90min"), 1.5), (datetime.timedelta(2), 48)]
+    ("per", "slope"),
+    [("second", 1 / 3600), ("hour", 1), ("week", 168), (pd.Timedelta("90min"), 1.5), (datetime.timedelta(2), 48)],
 )
 def test_slopes_are_per_elapsed_time(per, slope):
     hours = np.array([0, 1, 2, 7, 30, 31])
@@ -47,7 +48,7 @@ def test_slopes_are_per_elapsed_time(per, slope):
 
 def test_years_are_decimal_years(rng):
     time = pd.Timestamp("1999-03-05") + pd.to_timedelta(np.sort(rng.integers(0, 4000, 70)), "D")
-    years, y = time.year + (time.dayofyear - 1) / (365 + time.is_leap_year), rng.normal(size=70)
+    years, y = time.year + (time.day_of_year - 1) / (365 + time.is_leap_year), rng.normal(size=70)
     assert pd.Series(y, time).robust.trend(season=None)["slope"] == close(stats.theilslopes(y, years).slope)
 
 
@@ -66,7 +67,11 @@ def test_row_numbers_never_stand_in_for_dates():
     for frame in (text, dated, dated.dropna()):
         with pytest.raises(ValueError, match="x='when'"):
             frame.robust.trend()
-    for call in (lambda: text.robust.trend(x="when"), text.set_index("when").robust.trend, text.set_index("when").to_xarray().robust.trend):
+    for call in (
+        lambda: text.robust.trend(x="when"),
+        text.set_index("when").robust.trend,
+        text.set_index("when").to_xarray().robust.trend,
+    ):
         with pytest.raises(TypeError, match=r"'when' holds dates as text.*pd\.to_datetime"):
             call()
     with pytest.raises(ValueError, match="x='when'"):

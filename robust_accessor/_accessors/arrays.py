@@ -15,6 +15,7 @@ from . import array_partition
 from .array_fits import fit_cells
 from .array_partition import Groups, Windows
 from .array_view import ArrayView
+from .plotting import MapPlot, SeriesPlot
 
 T = TypeVar("T")
 
@@ -93,9 +94,9 @@ class _Grouping(_Verbs[T], Generic[T]):
         return ArrayGroups(self._obj, bins)
 
 
-class DataArrayAccessor(_Grouping[xr.DataArray]):
+class DataArrayAccessor(_Grouping[xr.DataArray], SeriesPlot):
     """Robust statistics of a DataArray: ``array.robust``."""
 
 
-class DatasetAccessor(_Grouping[xr.Dataset]):
+class DatasetAccessor(_Grouping[xr.Dataset], MapPlot):
     """Robust statistics of each variable of a Dataset: ``dataset.robust``."""

@@ -23,6 +23,7 @@ class Partition:
     time: Hashable = None  # the column or level that resampling or windows follow
     as_index: bool = True
     pick: Array | None = None  # the segment behind each result, if they are not in step
+    on: pd.Index | None = None  # the column that windows follow, for each result
 
 
 def _columns(obj: Any) -> pd.Index:
@@ -126,6 +127,8 @@ def roll(
         segments = windows(base, window, lambda: time, center=center, min_periods=min_periods, closed=closed)
     rows = segments.rows(len(obj))[: len(segments)]
     partition = Partition(segments, obj.index, _key_columns(obj, on), on)
+    if partition.keys:
+        partition = replace(partition, on=time[rows] if groups else time)
     if groups:
         owners = groups.index.repeat(base.sizes)
         partition = replace(partition, index=joined(owners, obj.index[rows]), keys=groups.keys + partition.keys)
@@ -135,6 +138,7 @@ def roll(
         return partition
     places = np.arange(len(rows)) - np.repeat(base.starts, base.sizes)
     kept = np.flatnonzero(places % whole_number("step", step) == 0)
+    pick = kept if partition.pick is None else partition.pick[kept]
     return replace(
-        partition, index=partition.index[kept], pick=kept if partition.pick is None else partition.pick[kept]
+        partition, index=partition.index[kept], pick=pick, on=None if partition.on is None else partition.on[kept]
     )

@@ -13,7 +13,7 @@ from .._engine.segments import Segments
 from .._engine.statistic import Array, Rule, Statistic
 from .._methods.stamps import kind_of
 from .._methods.view import Axis, Columns
-from .._results.rows import crossed
+from .._results.rows import crossed, joined
 from .dtypes import as_array, checked_weights, is_numeric, labels_at, not_numeric, restore_column
 from .frame_partition import Partition, column_or_level
 
@@ -145,8 +145,22 @@ class FrameView:
         if partition is None:
             return float(results[0][0]) if is_series else pd.Series(results[0][:, 0], self._lanes)
         if is_series:
-            return self._with_keys(pd.Series(results[0], partition.index, name=self._obj.name, copy=False))
-        return self._with_keys(pd.DataFrame(results[0].T, partition.index, self._lanes, copy=False))
+            return self._with_keys(pd.Series(results[0], self._labels, name=self._obj.name, copy=False))
+        table = pd.DataFrame(results[0].T, partition.index, self._lanes, copy=False)
+        if partition.on is not None and partition.time in self._obj.columns and partition.time not in table.columns:
+            before = sum(position < self._obj.columns.get_loc(partition.time) for position in self._positions)
+            table.insert(before, partition.time, partition.on.array)
+        return self._with_keys(table)
+
+    @property
+    def _labels(self) -> pd.Index:
+        """Of a Series' results. For windows within groups, pandas puts the `on` column in place of the rows."""
+        partition = self._partition
+        assert partition is not None
+        keys = partition.index.nlevels - self._obj.index.nlevels
+        if partition.on is None or keys == 0:
+            return partition.index
+        return joined(partition.index.droplevel(list(range(keys, partition.index.nlevels))), partition.on)
 
     def _record(self, statistic: Statistic, results: list[Array]) -> Any:
         partition, is_series = self._partition, self._obj.ndim == 1
@@ -159,7 +173,7 @@ class FrameView:
             values = [column[0] for column in columns.values()]
             record = pd.Series(values, list(columns), object if has_labels else float, self._obj.name)
         elif partition is None or is_series:
-            record = pd.DataFrame(columns, partition.index if partition else self._lanes, copy=False)
+            record = pd.DataFrame(columns, self._labels if partition else self._lanes, copy=False)
         else:
             record = pd.DataFrame(columns, crossed(partition.index, self._lanes), copy=False)
         record.attrs = dict(statistic.attrs)

@@ -20,6 +20,7 @@ from . import frame_partition
 from .frame_design import build_design
 from .frame_partition import Partition, column_or_level
 from .frame_view import FrameView, aligned, as_weights, column_positions
+from .plotting import SeriesPlot
 
 T = TypeVar("T")
 
@@ -183,7 +184,12 @@ class _Grouping(_Rolling[T], Generic[T]):
 
 
 class SeriesAccessor(
-    _Grouping[pd.Series], Summaries[float, pd.Series], RowDropping[pd.Series], Trend[pd.Series], Changepoint[pd.Series]
+    _Grouping[pd.Series],
+    SeriesPlot,
+    Summaries[float, pd.Series],
+    RowDropping[pd.Series],
+    Trend[pd.Series],
+    Changepoint[pd.Series],
 ):
     """Robust statistics of a Series: ``series.robust``."""
 

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from .clipping import tie_proof_scale, write_limits
+from .clipping import heaviest_tie, tie_proof_scale, write_limits
 from .compile import Values, kernel, outline
 from .ordered import finite_part, median_deviation, quantile
 from .scale import medcouple_skew
 from .selection import sorted_median
 
-SIGMA_TO_IQR = 1.3489795003921634
+NORMAL_FENCE = 2.6979590007843268  # Tukey's, in standard deviations from the median
 
 
 @outline
@@ -16,10 +16,12 @@ def _write_fences(ordered: Values, skew: float, options: Values, out: Values) ->
     whisker, ties, min_scale = options[0], options[1], options[2]
     q1, q3, middle = quantile(ordered, 0.25), quantile(ordered, 0.75), sorted_median(ordered)
     spread = q3 - q1
-    if ties and np.isfinite(spread) and (q1 == middle or q3 == middle):  # one value fills half the box
+    tie, tied = heaviest_tie(ordered)
+    if ties and np.isfinite(spread) and (spread == 0 or (4 * tied > len(ordered) and q1 <= tie <= q3)):
+        # One value has narrowed the box, so the outer fence goes where it would be on normal data.
         finite = finite_part(ordered)
         scale = tie_proof_scale(finite, middle, median_deviation(finite, middle), 1.0)
-        spread = max(spread, SIGMA_TO_IQR * scale)
+        spread = max(spread, (NORMAL_FENCE * scale - max(q3 - middle, middle - q1)) / 1.5)
     spread = max(spread, min_scale)
     below, above = (-4 * skew, 3 * skew) if skew >= 0 else (-3 * skew, 4 * skew)
     write_limits(whisker, whisker, (q1, q3), (spread * np.exp(below), spread * np.exp(above)), out)

@@ -26,7 +26,7 @@ def small_sample_factor(n: int) -> float:
 
 
 @inline
-def _heaviest_tie(ordered: Values) -> tuple[float, int]:
+def heaviest_tie(ordered: Values) -> tuple[float, int]:
     """The most frequent value and its count, if it occurs three times and makes up a tenth."""
     n = len(ordered)
     needed = max(3, (n + 9) // 10)
@@ -51,7 +51,7 @@ def _deviation_of_others(ordered: Values, center: float, tie: float, tied: int, 
 @lean
 def tie_proof_scale(ordered: Values, middle: float, mad: float, factor: float) -> float:
     """The normal-consistent MAD times `factor`, kept from collapsing when many values are equal."""
-    tie, tied = _heaviest_tie(ordered)
+    tie, tied = heaviest_tie(ordered)
     others = len(ordered) - tied
     if tied and others >= 3:
         low = _deviation_of_others(ordered, middle, tie, tied, (others - 1) // 2)

@@ -96,7 +96,8 @@ def m_estimate(problem: Problem, options: Values, result: Result) -> None:
     least_squares(problem, problem.case, result.coef, residuals)
     ols_variance = dot(residuals, residuals) / (n - p)
     scale, steps, converged = reweigh(problem, loss, rule, 1.0, int(options[layout.MAX_ITER]), result.coef, residuals)
-    if scale > 0 and _reach_exact_fit(problem, result.coef, residuals):
+    if scale == 0 or _reach_exact_fit(problem, result.coef, residuals):
+        least_squares(problem, (residuals == 0) * 1.0, result.coef, residuals)
         scale, converged = 0.0, True
     head[layout.SCALE] = head[layout.WEIGHT_SCALE] = scale
     head[layout.ITERATIONS], head[layout.CONVERGED] = steps, converged

@@ -12,7 +12,9 @@ def between(low: float, high: float, share: float) -> float:
     """Linear interpolation that also holds at infinite ends."""
     if share == 0 or low == high:
         return low
-    return low + (high - low) * share if high - low < np.inf else low * (1 - share) + high * share
+    if not high - low < np.inf:
+        return low * (1 - share) + high * share
+    return low + (high - low) * share if share < 0.5 else high - (high - low) * (1 - share)
 
 
 @inline

@@ -76,7 +76,10 @@ def _break_ties(x: Values, y: Values, slope: float, rows: Order, errors: Values)
 
 @lean
 def sort_residuals(points: Points, slope: float) -> int:
-    """Sort each season by y - slope * x, and return the number of pair slopes below `slope`."""
+    """Sort each season by y - slope * x, and return the number of pair slopes below `slope`.
+
+    `points.space` is left holding each place's inversions, as `count_inversions` gives them.
+    """
     below = 0
     for season in range(len(points.seasons) - 1):
         start, stop = points.seasons[season], points.seasons[season + 1]
@@ -84,7 +87,7 @@ def sort_residuals(points: Points, slope: float) -> int:
         ordered, order = points.ordered[start:stop], points.order[start:stop]
         for i in range(len(x)):
             keys[i] = residual(x[i], y[i], slope)
-        sort_into(keys, ordered, order, points.space)
+        sort_into(keys, ordered, order, points.space[start:])
         first = 0 if slope != 0 else len(x)
         while first < len(x):
             last = run_end(ordered, first)

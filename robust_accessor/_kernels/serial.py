@@ -6,7 +6,7 @@ from .autocorrelation import typical_step
 from .compile import Integers, Table, Values, at, step
 from .least_squares import dot
 from .selection import median
-from .timeline import AR1, HAMED_RAO, LAG, SERIAL, YUE_WANG, Timeline, X, Y
+from .timeline import AR1, HAMED_RAO, LAG, SERIAL, YUE_WANG, Timeline, Y
 from .trend import lag_one
 
 MAX_PAIRS = 5e9
@@ -77,7 +77,7 @@ def serial_inflation(line: Timeline, options: Values) -> tuple[float, float]:
 
 
 @step
-def prewhiten(data: Table, line: Timeline, slope: float, trend_free: bool) -> tuple[int, float]:
+def prewhiten(data: Table, line: Timeline, trend_free: bool) -> tuple[int, float]:
     """Replace the rows by the whitened series; return its length and the autocorrelation removed.
 
     A value with no neighbour one step before it is dropped. Whitening the raw series would shrink its
@@ -86,36 +86,35 @@ def prewhiten(data: Table, line: Timeline, slope: float, trend_free: bool) -> tu
     steps, is_flat = _steps(line.x), trend_free and _is_exact(line)
     centered = _anomalies(line, line.points.keys if trend_free else line.points.y)
     rho = 0.0 if is_flat or dot(centered, centered) == 0 else _autocorrelations(steps, centered, np.int64(1))[1]
-    first, size = line.x[0], 0
+    size = 0
     for i in range(1, len(steps)):
         if steps[i] - steps[i - 1] == 1:
             for row in range(len(data)):
                 data[row, size] = data[row, i]
-            white = centered[i] - rho * centered[i - 1]
-            data[Y, size] = white + slope * (data[X, size] - first) if trend_free else white / (1 - rho)
+            data[Y, size] = (data[Y, i] - rho * centered[i - 1]) / (1.0 if trend_free else 1 - rho)
             size += 1
     return size, rho
 
 
 @step
 def _cycles(line: Timeline) -> Integers:
-    """The number of each point's cycle, whose length is the usual distance between like seasons."""
+    """The number of each point's cycle, which begins with the first season and lasts till its usual return."""
     x, seasons = line.points.x, line.points.seasons
     distances, size = np.empty(len(x)), 0
     for season in range(len(seasons) - 1):
         for i in range(seasons[season] + 1, seasons[season + 1]):
             distances[size], size = x[i] - x[i - 1], size + 1
     length = median(distances[:size])
-    cycles, start = np.empty(len(x), np.int64), line.x[0]
+    cycles = np.empty(len(x), np.int64)
     for season in range(len(seasons) - 1):
         first = seasons[season]
-        cycles[first] = int(min((x[first] - start) / length + 0.5 / (len(seasons) - 1), 1e9))
+        cycles[first] = int(np.floor(min(max((x[first] - x[0]) / length + 0.5 / (len(seasons) - 1), -1e9), 1e9)))
         for i in range(first + 1, seasons[season + 1]):
             gap = int(min((x[i] - x[i - 1]) / length + 0.5, 1e9)) if length > 0 else 0
             if gap == 0:
                 raise ValueError("serial='hirsch_slack' needs one value for each season of each cycle")
             cycles[i] = cycles[i - 1] + gap
-    return cycles
+    return cycles - cycles.min()
 
 
 @step

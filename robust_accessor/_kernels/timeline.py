@@ -143,14 +143,15 @@ def rank_residuals(line: Timeline, slope: float) -> float:
     for season in range(len(points.seasons) - 1):
         start, stop = points.seasons[season], points.seasons[season + 1]
         ordered, order, rows = points.ordered[start:stop], points.order[start:stop], line.rows[start:stop]
-        sort_into(points.keys[start:stop], ordered, order, points.space)
+        keys = points.keys[start:stop]
+        sort_into(keys, ordered, order, points.space)
         # The pair that gives Sen's slope has equal residuals, so rounding must not decide their ranks.
         noise, size, low = rounding_noise(ordered, slope * (line.x[n - 1] - first)), stop - start, 0
         unit = 0.5 / size
         for high in range(1, size + 1):
             if high == size or ordered[at(high)] - ordered[at(high - 1)] > noise:
-                rank = (low + high - size) * unit
+                rank, shared = (low + high - size) * unit, ordered[at(low)]
                 while low < high:
-                    line.ranks[at(rows[order[at(low)]])] = rank
+                    line.ranks[at(rows[order[at(low)]])], keys[order[at(low)]] = rank, shared
                     low += 1
     return sorted_median(points.ordered) if len(points.seasons) == 2 else median(points.ordered)

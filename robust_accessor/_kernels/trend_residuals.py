@@ -71,7 +71,10 @@ def _remove_cycle(phases: Values, count: int, interpolate: bool, residuals: Valu
 
 @kernel
 def residuals(data: Table, options: Values, out: Values, work: Values) -> None:
-    """Residuals from a median line; or their scores, if the options of `clip` follow those of the trend."""
+    """Residuals from a median line; or their scores, if the options of `clip` follow those of the trend.
+
+    A last option of -1 or 1 then asks for the low or the high limit instead.
+    """
     rise, merged = _from_median_line(data, options, out, work, options[METHOD] == SIEGEL)
     if len(options) == N_OPTIONS or np.isnan(rise):
         return
@@ -84,7 +87,10 @@ def residuals(data: Table, options: Values, out: Values, work: Values) -> None:
             values[i] = values[i] if abs(values[i]) > noise else 0.0
     clip(ordered, options[N_OPTIONS:], limits)
     for i in range(len(out)):
-        out[i] = (out[i] - limits[2]) / limits[4] if out[i] != limits[2] else 0.0
+        if options[-1]:
+            out[i] = data[Y, i] - out[i] + limits[int(options[-1] > 0)]
+        else:
+            out[i] = (out[i] - limits[2]) / limits[4] if out[i] != limits[2] else 0.0
 
 
 @kernel

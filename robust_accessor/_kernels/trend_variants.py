@@ -47,7 +47,7 @@ def rank_trend(data: Table, options: Values, out: Values, work: Values) -> None:
         rank_residuals(line, slope)
         if is_last:
             break
-        n, out[AUTOCORR] = prewhiten(data, line, slope, serial == TREND_FREE_PREWHITEN)
+        n, out[AUTOCORR] = prewhiten(data, line, serial == TREND_FREE_PREWHITEN)
         if n < 2:
             return
     autocorrelation, inflation = serial_inflation(line, options)

@@ -11,7 +11,7 @@ from .._engine.statistic import Array, Field, Rule, Statistic
 from . import limits
 from .docstrings import documented
 from .limits import CLIPPING, LIMITS, Center, Scale, Shares, clip_limits, clip_options, tail_shares
-from .stamps import Per
+from .stamps import Per, Stamps
 from .summaries import PAIRWISE_COST, TRIM
 from .trend_plan import METHODS, Method, plan_trend
 from .trends import TREND, TREND_COST
@@ -46,7 +46,8 @@ def _exceeds(values: Array, scores: Array, threshold: float) -> Array:
 
 def _hampel(view: View, rule: Rule, window: Window, x: Hashable, options: list[float]) -> Any:
     closed = None if isinstance(window, int | np.integer) else "both"
-    around = windows(view.segments, window, lambda: view.time(x), center=True, min_periods=1, closed=closed)
+    groups = view.segments if x is None else view.segments.sorted_by(Stamps(view.time(x)).positions)
+    around = windows(groups, window, lambda: view.time(x), center=True, min_periods=1, closed=closed)
     return view.transform(rule, clip_limits(options), segments=around)
 
 
@@ -215,6 +216,22 @@ class Cleaning(Verbs, Generic[Same]):
         """
         return self._judge(limits.SCORE, method, threshold, window, correct, min_scale, x, season, dim, columns, axis)
 
+    def _outlier_limits(
+        self,
+        method: str = "mad",
+        threshold: float | None = None,
+        window: Window | None = None,
+        correct: bool = True,
+        min_scale: float = 0,
+        season: Any = "auto",
+    ) -> list[Any]:
+        """The low and the high limit at each value, for plots."""
+        rules = limits.LOW, limits.HIGH
+        return [
+            self._judge(rule, method, threshold, window, correct, min_scale, None, season, None, None, 0)
+            for rule in rules
+        ]
+
     def _judge(
         self, rule: Rule, method: str, threshold: float | None, window: Window | None, correct: bool,
         min_scale: float, x: Hashable, season: Any, dim: Dims, columns: Columns, axis: Axis,
@@ -224,6 +241,10 @@ class Cleaning(Verbs, Generic[Same]):
         if (window is None) == (method == "hampel"):
             raise ValueError(f"method={method!r} {'needs' if window is None else 'does not take'} window=")
         is_ordered = method in ("hampel", "trend")
+        if x is not None and not is_ordered:
+            raise ValueError(f"method={method!r} ignores order and does not take x=")
+        if method != "trend" and not (isinstance(season, str) and season == "auto"):
+            raise ValueError(f"season= belongs to method='trend', not to {method!r}")
         view = self._view(dim, columns, axis, roles=[x, season], along=x if is_ordered else False)
         options = clip_options(
             threshold,
@@ -238,6 +259,7 @@ class Cleaning(Verbs, Generic[Same]):
         if method == "trend":
             judge = partial(_exceeds, threshold=threshold) if rule.gives == "flags" else _row_result
             by_row = Rule(judge, ("result",), rule.gives)
+            options = [*options, {limits.LOW: -1, limits.HIGH: 1}.get(rule, 0)]
             return _from_trend(view, by_row, x, options, method="theilsen", per=None, season=season, min_count=3)
         if method in ("iqr", "adjusted_boxplot"):
             kernel, cost = ("boxplot.fences", 1) if method == "iqr" else ("boxplot.adjusted_fences", PAIRWISE_COST)

@@ -152,7 +152,7 @@ def _dependence(design: Design, term: int) -> str:
     x = x - np.median(x, axis=1, keepdims=True) * (np.arange(term + 1)[:, None] > 0) * design.intercept
     x /= np.abs(x).max(axis=1, keepdims=True)
     shares = np.abs(np.linalg.lstsq(x[:term].T, x[term])[0])
-    partners = [other for other, share in zip(design.terms, shares, strict=False) if share > 1e-6]
+    partners = [design.terms[k] for k in range(design.intercept, term) if shares[k] > 1e-6] or design.terms[:1]
     return f"the predictor {name!r} is collinear with {listing(partners)}; drop one of them"
 
 

@@ -97,8 +97,13 @@ def _score(values: Array, lower: Array, upper: Array, lower_scale: Array, upper_
     return np.where(np.isinf(values), values, scores)
 
 
+def _limit(values: Array, limit: Array) -> Array:
+    return np.broadcast_to(limit, values.shape)
+
+
 BLANK = Rule(_blank, ("low", "high"), "cleaned")
 REPLACE = Rule(_replace, ("low", "high", "lower_center"), "cleaned")
 PULL_IN = Rule(_pull_in, ("low", "high"), "cleaned", keeps_integers=True)
 FLAG = Rule(_is_outside, ("low", "high"), "flags")
 SCORE = Rule(_score, tuple(field.name for field in LIMITS[2:]), "scores")
+LOW, HIGH = (Rule(_limit, (side,), "residuals") for side in ("low", "high"))

@@ -168,6 +168,11 @@ class Stamps:
             return self.spread(shifted.to_numpy(float)), 0.0 if shifted is self.labels else -float(first)
         return self.spread(self.since(int(np.argmin(self.ticks[0])), unit)), 0.0
 
+    @property
+    def positions(self) -> Array:
+        """Numbers that put the rows in order."""
+        return self.elapsed(self.unit(None if self.kind == "numbers" else "second"))[0]
+
     def since(self, origin: int, unit: TimeUnit) -> Array:
         """Seconds, or decimal years, from the stamp at this position."""
         seconds = self.seconds_since(*divmod(int(self.ticks[0][origin]), self.ticks[1]))

@@ -71,7 +71,7 @@ def _seasons(view: View, stamps: Stamps, season: Any) -> tuple[str, int, list[Ar
         raise ValueError(
             f"{needs}; choose 'auto', None, one of {', '.join(map(repr, CALENDAR))} on dates, or labels: {error.args[0]}"
         ) from None
-    codes, names = pd.factorize(labels, sort=isinstance(labels, pd.CategoricalIndex) or labels.dtype != object)
+    codes, names = pd.factorize(labels, sort=isinstance(labels, pd.CategoricalIndex) or labels.dtype.kind in "iuf")
     name = "labels" if labels.name is None else str(labels.name)
     return name, len(names), [np.where(codes < 0, np.nan, codes), np.arange(len(codes), dtype=float)]
 

@@ -127,7 +127,7 @@ class Changepoint(Verbs, Generic[Record]):
         """
         view = self._view(dim, columns, axis, roles=[x], along=x)
         stamps = Stamps(view.time(x))
-        elapsed = stamps.elapsed(stamps.unit(None if stamps.kind == "numbers" else "second"))[0]
+        elapsed = stamps.positions
         fields = (
             Field("location", None, labels=stamps.all),
             Field("k", "1"),

@@ -117,8 +117,11 @@ class LinearFit(Fit):
         )
 
     @cached_property
-    def _least_squares(self) -> Estimates:
-        return self._refit(self._estimator.least_squares())
+    def _least_squares(self) -> "LinearFit":
+        plain = self._estimator.least_squares()
+        return LinearFit(
+            plain.title, self._design, self._refit(plain), self._cutoff, _estimator=plain, _refit=self._refit
+        )
 
     @cached_property
     def _leverage(self) -> Array:
@@ -132,17 +135,17 @@ class LinearFit(Fit):
             )
 
     @cached_property
-    def _distances(self) -> tuple[Array, Array]:
-        """Robust distances among the predictors, and whether each is beyond its cut-off."""
+    def _distances(self) -> tuple[Array, Array, int]:
+        """Robust distances among the predictors, whether each is beyond its cut-off, and how many predictors count."""
         design = self._design
         # Dummies are left out: most rows share their value, which would put the rest infinitely far.
         continuous = [term for term in design.x if len(pd.unique(term[design.used])) > 2]
         if not continuous:
-            return self._residuals * 0, np.zeros(len(design.y), bool)
+            return self._residuals * 0, np.zeros(len(design.y), bool), 0
         scatter = estimate_scatter(
             np.where(design.used, continuous, np.nan), pd.RangeIndex(len(continuous)), design.rows
         )
-        return scatter.distances.to_numpy(), scatter.outliers.to_numpy()
+        return scatter.distances.to_numpy(), scatter.outliers.to_numpy(), len(continuous)
 
     def diagnostics(self) -> pd.DataFrame:
         """For each row: ``std_resid``, ``leverage``, the robust ``distance`` of its predictors, and its ``class``.
@@ -150,7 +153,7 @@ class LinearFit(Fit):
         The classes are those of Rousseeuw and van Zomeren (1990): regular, vertical outlier, good
         leverage and bad leverage.
         """
-        distances, is_far = self._distances
+        distances, is_far, _ = self._distances
         codes = np.where(np.isnan(self._residuals), -1, self._flags + 2 * is_far)
         columns = {"std_resid": self._standardised, "leverage": self._leverage, "distance": distances}
         return pd.DataFrame(columns | {"class": pd.Categorical.from_codes(codes, CLASSES)}, self._design.rows.index)

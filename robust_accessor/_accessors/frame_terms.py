@@ -1,0 +1,139 @@
+"""From input columns to the terms of a model, the same way for the fit and for new data."""
+
+import math
+import re
+import warnings
+from collections.abc import Collection, Hashable
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from .._engine.checks import listing
+from .._engine.statistic import Array
+from .._methods.stamps import Per, Stamps, kind_of
+from .dtypes import as_array, is_numeric, not_numeric
+from .frame_partition import column_or_level
+
+MAX_TERMS = 1000
+NUMBER_TEXT = re.compile(r"\s*[-+\N{MINUS SIGN}(]?[$€£]?\d[\d\s.,']*([eE][-+]?\d+)?\s*[%)]?\s*")
+
+
+def complete_rows(frame: pd.DataFrame) -> Array:
+    complete = np.ones(len(frame), bool)
+    for _, column in frame.items():
+        complete &= np.isfinite(as_array(column)) if column.dtype.kind == "f" else column.notna().to_numpy()
+    return complete
+
+
+def _is_quantity(column: pd.Series) -> bool:
+    return is_numeric(column) or column.dtype.kind == "b"
+
+
+def _check_text(column: pd.Series) -> None:
+    """Text becomes dummies, unless it is dates or numbers that a file reader left unconverted."""
+    if kind_of(pd.Index(column)) == "text dates":
+        raise TypeError(not_numeric(column.name, column))
+    texts = [str(text) for text in column.dropna().unique()[:1000]]
+    are_codes = len(texts) <= 12 and all(text.isdigit() for text in texts)
+    if 2 * sum(bool(NUMBER_TEXT.fullmatch(text)) for text in texts) > len(texts) and not are_codes:
+        raise TypeError(f'{not_numeric(column.name, column)}, or with astype("category") if its values are labels')
+
+
+def _levels(column: pd.Series) -> pd.Index:
+    levels = pd.Categorical(column).remove_unused_categories().categories
+    if len(levels) > MAX_TERMS:
+        raise ValueError(f"{column.name!r} has {len(levels):,} levels, and a model may have {MAX_TERMS:,} terms")
+    if len(levels) == 1:
+        raise ValueError(f"the predictor {column.name!r} is constant in the complete rows; drop it")
+    return levels
+
+
+def _elapsed(column: pd.Series, origin: pd.Series, per: Per) -> Array:
+    if kind_of(pd.Index(column)) != kind_of(pd.Index(origin)):
+        raise TypeError(f"{column.name!r} must hold times like {origin.iloc[0]!r}, as it did in the fit")
+    stamps = Stamps(pd.Index(pd.concat([origin, column]), name=column.name))
+    unit = stamps.unit(per)
+    return (as_array(column) if stamps.kind == "numbers" else stamps.spread(stamps.since(0, unit))[1:]) / unit.stretch
+
+
+@dataclass(frozen=True)
+class Encoder:
+    names: tuple[Hashable, ...]
+    origins: dict[Hashable, pd.Series]  # the earliest stamp of each time column
+    levels: dict[Hashable, pd.Index]
+    per: Per
+    intercept: bool
+    spec: Any = None  # formulaic's, unless the terms are just the columns
+    aliases: tuple[str, ...] = ()  # of the names, in that spec
+
+    @classmethod
+    def of(cls, inputs: pd.DataFrame, wanted: Array, per: Per, intercept: bool, as_labels: Collection[Any]) -> Self:
+        """Levels come from the `wanted` rows that are complete. Names in `as_labels` are meant as labels."""
+        origins, levels = {}, {}
+        for name, column in inputs.items():
+            is_label = isinstance(column.dtype, pd.CategoricalDtype) or name in as_labels
+            if _is_quantity(column):
+                if per is not None and str(name).lower() == "year":
+                    origins[name] = column.iloc[:1]
+                elif is_label:
+                    _levels(column[wanted & complete_rows(inputs)])  # a check; the formula does the encoding
+            elif not is_label and kind_of(pd.Index(column)) in ("dates", "durations") and column.notna().any():
+                origins[name] = column.dropna().iloc[[np.argmin(Stamps(pd.Index(column)).ticks[0])]]
+            else:
+                if not is_label:
+                    _check_text(column)
+                levels[name] = _levels(column[wanted & complete_rows(inputs)])
+        if per is not None and not origins:
+            raise ValueError(f"per={per!r} needs a predictor that holds dates")
+        return cls(tuple(inputs.columns), origins, levels, per, intercept)
+
+    def _column(self, frame: pd.DataFrame, name: Hashable, wanted: Array) -> Any:
+        column = column_or_level(frame, name, "column")
+        if name in self.origins:
+            return _elapsed(column, self.origins[name], self.per)
+        if name in self.levels:
+            codes = self.levels[name].get_indexer(column)
+            if len(unseen := column[(codes < 0) & column.notna().to_numpy() & wanted].unique()):
+                raise ValueError(f"{name!r} has the levels {listing(unseen, 5)}, which no complete row of the fit had")
+            return pd.Categorical.from_codes(codes, self.levels[name])
+        if not _is_quantity(column):
+            raise TypeError(not_numeric(name, column))
+        return as_array(column)
+
+    def __call__(self, frame: pd.DataFrame) -> Array:
+        """A row for each term."""
+        wanted = np.ones(len(frame), bool)
+        if self.spec is not None:
+            return self.through(self.spec, frame, wanted)[1]
+        columns = [self._column(frame, name, wanted) for name in self.names]
+        return np.stack([wanted] * self.intercept + columns, dtype=float)
+
+    def through(self, formula: Any, frame: pd.DataFrame, wanted: Array) -> tuple[Self, Array]:
+        """This encoder once it has learnt a formula from the `wanted` rows, and their terms."""
+        from formulaic.errors import DataMismatchWarning, FormulaicError
+
+        columns = {
+            alias: self._column(frame, name, wanted) for alias, name in zip(self.aliases, self.names, strict=True)
+        }
+        data = pd.DataFrame(columns, pd.RangeIndex(len(frame)))
+        wanted, options = wanted & complete_rows(data), {} if self.spec else {"na_action": "ignore"}
+        data = data[wanted].reset_index(drop=True)
+        try:
+            with np.errstate(all="ignore"), warnings.catch_warnings(action="error", category=DataMismatchWarning):
+                if math.prod(map(len, self.levels.values())) > MAX_TERMS:  # count the terms on a few rows first
+                    check_terms(formula.get_model_matrix(data[:20], context={}, **options).shape[1])
+                matrix = formula.get_model_matrix(data, context={}, **options)
+        except DataMismatchWarning as error:
+            raise ValueError(f"the new data have levels that no complete row of the fit had: {error}") from None
+        except FormulaicError as error:
+            raise ValueError(f"cannot evaluate the formula: {error}") from None
+        terms = np.full((matrix.shape[1], len(frame)), np.nan)
+        terms[:, wanted] = np.asarray(matrix, float).T
+        return replace(self, spec=matrix.model_spec), terms
+
+
+def check_terms(count: int) -> None:
+    if not 1 <= count <= MAX_TERMS:
+        raise ValueError(f"a model may have 1 to {MAX_TERMS:,} terms, not {count:,}")

@@ -1,0 +1,52 @@
+"""What all plots share: colours, points and literal text."""
+
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from ..._engine.statistic import Array
+
+# From Okabe and Ito's palette for colour-blind readers.
+DATA, ROBUST, CLASSICAL, OUTLIER = "0.45", "#0072B2", "#E69F00", "#D55E00"
+GUIDE = {"color": "0.6", "linewidth": 0.8, "linestyle": "--", "zorder": 1}
+MANY = 5000  # more points than this are drawn small, and as an image inside vector files
+MOST_LABELS = 10
+
+
+def axes(ax: Axes | None) -> Axes:
+    return plt.subplots(layout="constrained")[1] if ax is None else ax
+
+
+def literal(text: Any) -> str:
+    """Keeps matplotlib from reading a name with dollar signs as mathematics."""
+    return "" if text is None else str(text).replace("$", r"\$")
+
+
+def points(ax: Axes, x: Any, y: Any, flags: Array, label: str = "data") -> None:
+    x, y, is_many = np.asarray(x), np.asarray(y), len(flags) > MANY
+    ax.plot(x[~flags], y[~flags], ".", color=DATA, markersize=1 if is_many else 6, rasterized=is_many, label=label)
+    if flags.any():
+        size = 2 if flags.sum() > MANY / 10 else 6
+        ax.plot(x[flags], y[flags], "x", color=OUTLIER, markersize=size, rasterized=is_many, label="outliers")
+
+
+def name_rows(ax: Axes, x: Array, y: Array, index: pd.Index, extremity: Array) -> None:
+    """Label the most extreme rows (those above 1), skipping any whose label would lie on another's."""
+    candidates = np.flatnonzero((extremity > 1) & np.isfinite(x + y))
+    spans, placed = np.abs([np.diff(ax.get_xlim())[0], np.diff(ax.get_ylim())[0]]), np.empty((0, 2))
+    for row in candidates[np.argsort(-extremity[candidates])[: 10 * MOST_LABELS]]:
+        spot = np.array([x[row], y[row]]) / spans
+        if len(placed) < MOST_LABELS and (np.abs(placed - spot) > (0.06, 0.04)).any(axis=1).all():
+            ax.annotate(literal(index[row]), (x[row], y[row]), (4, 3), textcoords="offset points", fontsize="small")
+            placed = np.vstack([placed, spot])
+
+
+def finish(ax: Axes, title: Any, xlabel: Any, ylabel: Any, legend: bool = True) -> Axes:
+    ax.set(title=literal(title), xlabel=literal(xlabel), ylabel=literal(ylabel))
+    if legend:
+        is_many = any(line.get_rasterized() for line in ax.lines)
+        ax.legend(loc="upper left" if is_many else "best", fontsize="small")  # "best" tests every point
+    return ax
