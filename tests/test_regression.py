@@ -152,14 +152,14 @@ def test_ols_equals_statsmodels(weighted, rng):
     assert ours.predict(df[:4], "prediction", 0.9)["high"].values == close(bands["obs_ci_upper"].values)
     if not weighted:
         assert ours.aic == close(peer.aic)
-        assert ours.diagnostics()["leverage"].values == close(peer.get_influence().hat_matrix_diag)
+        assert ours.diagnostics()["leverage"].values == close(smf.ols(formula, df).fit().get_influence().hat_matrix_diag)
 
 
 def test_badly_conditioned_designs_keep_their_digits(rng):
     df = pd.DataFrame({"x": np.linspace(1, 2, 50), "noise": rng.normal(size=50)})
     df["y"] = np.sin(3 * df.x) + 1e-4 * df.noise
     expected = np.polynomial.Polynomial.fit(df.x, df.y, 6)(df.x)
-    assert df.robust.ols("y ~ poly(x, 6, raw=True)").fittedvalues.values == close(expected.values, abs=1e-9)
+    assert df.robust.ols("y ~ poly(x, 6, raw=True)").fittedvalues.values == close(expected, abs=1e-9)
 
 
 @pytest.mark.parametrize(("loss", "norm"), [("huber", "HuberT"), ("hampel", "Hampel"), ("andrews", "AndrewWave")])

@@ -14,9 +14,8 @@ import robust_accessor
 from robust_accessor import set_options
 
 NUMBERS = {
-    name: {}
-    for name in ["median", "mad", "qn", "sn", "iqr", "biweight_scale", "medcouple", "trimmed_mean", "winsorized_mean"]
-    + ["huber_location", "biweight_location", "hodges_lehmann", "shorth"]
+    **{verb: {} for verb in ("median", "trimmed_mean", "winsorized_mean", "huber_location", "biweight_location")},
+    **{verb: {} for verb in ("hodges_lehmann", "shorth", "mad", "iqr", "qn", "sn", "biweight_scale", "medcouple")},
 }
 RECORDS = {"describe": {}, "sigma_clipped_stats": {}, "trend": {}, "changepoint": {}}
 CLEANERS = {

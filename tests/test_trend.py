@@ -1,4 +1,6 @@
 import itertools
+import statistics
+from fractions import Fraction
 
 import numpy as np
 import pandas as pd
@@ -295,7 +297,24 @@ SERIAL_OF = {
 }
 
 
-@cases("trend", *SERIAL_OF)
+# Whitening makes two exact ties here, and the reference's rounding broke one of them.
+ROUNDED_TIE = "discoveries-mk_trend_free_prewhitening"
+
+
+@cases("trend", "mk_trend_free_prewhitening", where=lambda case: case["id"] == ROUNDED_TIE)
+def test_trend_free_prewhitening_equals_exact_arithmetic(case, df):
+    y = [Fraction(value) for value in df[case["y"]]]
+    slope = statistics.median((y[j] - y[i]) / (j - i) for i, j in itertools.combinations(range(len(y)), 2))
+    residuals = np.array([value - slope * t for t, value in enumerate(y)])
+    centered = residuals - residuals.sum() / len(y)
+    white = np.array(y[1:]) - centered[1:] @ centered[:-1] / (centered @ centered) * residuals[:-1]
+    expected = naive.textbook_trend(np.arange(len(white)), stats.rankdata(white.astype(float)), np.zeros(len(white)))
+    record = df[case["y"]].robust.trend(serial="trend_free_prewhiten")
+    assert [record["s"], record["var_s"]] == close([expected["s"], expected["var_s"]])
+    assert abs(record["s"] - case["expect"]["s"]) == 1
+
+
+@cases("trend", *SERIAL_OF, where=lambda case: case["id"] != ROUNDED_TIE)
 def test_reference_tests(case, df):
     x, season = [*case["x"], None][:2]
     options = {"serial": SERIAL_OF[case["method"]], "lag": case["params"].get("lag")}

@@ -1,0 +1,78 @@
+"""Trend maps and median lines."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from scipy import stats
+
+from robust_accessor import robust
+
+from .harness import Race, Row, agree, in_r
+
+NOISES = {
+    "normal": lambda rng, shape: rng.normal(size=shape) + rng.normal(size=shape[1]) * np.linspace(0, 1, shape[0])[:, None],
+    "5% gaps": lambda rng, shape: np.where(rng.random(shape) < 0.05, np.nan, rng.normal(size=shape)),
+    "integers": lambda rng, shape: rng.poisson(20, shape).astype(float),
+    "60% zeros": lambda rng, shape: rng.exponential(size=shape) * (rng.random(shape) > 0.6),
+    "1% fill values": lambda rng, shape: np.where(rng.random(shape) < 0.01, 1e36, rng.normal(size=shape)),
+}
+
+
+def cube(values, freq="YS"):
+    time = pd.date_range("1000", periods=len(values), freq=freq, unit="s")
+    return xr.DataArray(values, {"time": time}, ("time", "cell"))
+
+
+def trend_map(rng, steps, noise="normal", seasonal=False):
+    from skyborn.calc import mann_kendall_multidim
+
+    da = cube(NOISES[noise](rng, (steps, 4_000_000 // steps)), "MS" if seasonal else "YS")
+    part = da[:, : 2000 if seasonal else 40_000_000 // steps**2].copy()
+    options = {"test": "seasonal", "period": 12} if seasonal else {}
+
+    def check(ours, theirs):
+        textbook = robust(part).trend(serial=None)
+        agree(ours.slope[: part.shape[1]], textbook.slope)
+        if noise == "5% gaps":  # the peer closes up gaps, so SciPy gives the slopes
+            agree(textbook.slope[:20], [stats.theilslopes(part[:, k], nan_policy="omit", x=range(steps)).slope for k in range(20)])
+        else:  # the peer counts whole years between like months, and we decimal ones
+            agree(textbook.slope, theirs["trend"], 2e-3 if seasonal else 1e-9, 1e-6 if seasonal else 1e-12)
+        agree(textbook.z, theirs["z"])
+
+    return Race(robust(da).trend, partial(mann_kendall_multidim, part.values, **options), check, part.size / da.size)
+
+
+def through_dask(rng):
+    da = cube(NOISES["normal"](rng, (120, 100_000)))
+    return Race(lambda: robust(da.chunk(cell=12_500)).trend().compute(), robust(da).trend, xr.testing.assert_identical)
+
+
+def median_line(rng, verb, function, n):
+    x = rng.normal(size=n)
+    df = pd.DataFrame({"x": x, "y": x + rng.standard_t(2, n)})
+
+    def ours():
+        fit = getattr(robust(df), verb)("y", "x")
+        return (fit.slope, fit.conf_int())[0] if verb == "theilsen" else fit.slope
+
+    # The peer takes the upper of two middle values, and we their mean.
+    peer = partial(in_r, "robslopes", f"{function}(X[, 1], X[, 2], verbose = FALSE)$slope", df)
+    return Race(ours, peer, partial(agree, rtol=1e-4))
+
+
+ROWS = [
+    *(
+        Row(f"`trend`, {steps} steps", "skyborn", target, partial(trend_map, steps=steps))
+        for steps, target in [(40, 8), (120, 20), (480, 40), (1800, 80)]
+    ),
+    *(
+        Row(f"`trend`, 120 steps, {noise}", "skyborn", 40 if "gaps" in noise else 10, partial(trend_map, steps=120, noise=noise))
+        for noise in list(NOISES)[1:]
+    ),
+    Row("`trend`, 480 months, seasonal", "skyborn", 5, partial(trend_map, steps=480, seasonal=True)),
+    Row("`trend` through dask's threads", "the call in memory", 0.7, through_dask),
+    Row("`theilsen` with interval, 1e6", "R robslopes", 5, partial(median_line, verb="theilsen", function="TheilSen", n=10**6)),
+    Row("`siegel`, 1e5", "R robslopes", 2, partial(median_line, verb="siegel", function="RepeatedMedian", n=10**5)),
+]
