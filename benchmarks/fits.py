@@ -36,7 +36,11 @@ def huber(rng, peer):
 
 SEARCHES = {
     "mm": ("lmrob(X[, 1] ~ X[, -1])$scale", "scale"),
-    "lts": ("{f <- ltsReg(X[, -1], X[, 1], mcd = FALSE); sum(sort((X[, 1] - cbind(1, X[, -1]) %*% f$raw.coefficients)^2)[1:f$quan])}", "objective"),
+    "lts": (
+        "{f <- ltsReg(X[, -1], X[, 1], mcd = FALSE);"
+        "sum(sort((X[, 1] - cbind(1, X[, -1]) %*% f$raw.coefficients)^2)[1:f$quan])}",
+        "objective",
+    ),
     "mcd": ("covMcd(X)$crit", "objective"),
 }
 
@@ -63,7 +67,9 @@ def scikit_learn(rng, verb, n, p):
         theirs = getattr(peer, "estimator_", peer).coef_
         assert np.abs(fit.params[1:] - 1).max() <= max(2 * np.abs(theirs - 1).max(), 3 / np.sqrt(n))
 
-    return Race(partial(getattr(robust(df), verb), "y", xs), partial(model.fit, df[xs].to_numpy(), df["y"].to_numpy()), check)
+    return Race(
+        partial(getattr(robust(df), verb), "y", xs), partial(model.fit, df[xs].to_numpy(), df["y"].to_numpy()), check
+    )
 
 
 def lad(rng):

@@ -68,8 +68,8 @@ def hampel(rng):
     s = pd.Series(rng.standard_t(3, 10**6))
 
     def check(ours, theirs):
-        flags = robust(s).outliers("hampel", window=101, correct=False)
-        # The peer skips the ends, and its constant of 1.4826 moves a value that lies on the limit.
+        flags = robust(s).outliers("hampel", window=100, correct=False)
+        # The peer's window lacks its last value. It skips the ends, and rounds its constant to 1.4826.
         assert len(np.setxor1d(np.flatnonzero(flags[50:-50]) + 50, np.ravel(theirs))) <= 2
 
     return Race(partial(robust(s).hampel, 101), partial(hampel, s.to_numpy(), window_size=50, parallel=True), check)

@@ -12,7 +12,9 @@ from robust_accessor import robust
 from .harness import Race, Row, agree, in_r
 
 NOISES = {
-    "normal": lambda rng, shape: rng.normal(size=shape) + rng.normal(size=shape[1]) * np.linspace(0, 1, shape[0])[:, None],
+    "normal": lambda rng, shape: (
+        rng.normal(size=shape) + rng.normal(size=shape[1]) * np.linspace(0, 1, shape[0])[:, None]
+    ),
     "5% gaps": lambda rng, shape: np.where(rng.random(shape) < 0.05, np.nan, rng.normal(size=shape)),
     "integers": lambda rng, shape: rng.poisson(20, shape).astype(float),
     "60% zeros": lambda rng, shape: rng.exponential(size=shape) * (rng.random(shape) > 0.6),
@@ -36,7 +38,10 @@ def trend_map(rng, steps, noise="normal", seasonal=False):
         textbook = robust(part).trend(serial=None)
         agree(ours.slope[: part.shape[1]], textbook.slope)
         if noise == "5% gaps":  # the peer closes up gaps, so SciPy gives the slopes
-            agree(textbook.slope[:20], [stats.theilslopes(part[:, k], nan_policy="omit", x=range(steps)).slope for k in range(20)])
+            agree(
+                textbook.slope[:20],
+                [stats.theilslopes(part[:, k], nan_policy="omit", x=range(steps)).slope for k in range(20)],
+            )
         else:  # the peer counts whole years between like months, and we decimal ones
             agree(textbook.slope, theirs["trend"], 2e-3 if seasonal else 1e-9, 1e-6 if seasonal else 1e-12)
         agree(textbook.z, theirs["z"])
@@ -68,11 +73,21 @@ ROWS = [
         for steps, target in [(40, 8), (120, 20), (480, 40), (1800, 80)]
     ),
     *(
-        Row(f"`trend`, 120 steps, {noise}", "skyborn", 40 if "gaps" in noise else 10, partial(trend_map, steps=120, noise=noise))
+        Row(
+            f"`trend`, 120 steps, {noise}",
+            "skyborn",
+            40 if "gaps" in noise else 10,
+            partial(trend_map, steps=120, noise=noise),
+        )
         for noise in list(NOISES)[1:]
     ),
     Row("`trend`, 480 months, seasonal", "skyborn", 5, partial(trend_map, steps=480, seasonal=True)),
     Row("`trend` through dask's threads", "the call in memory", 0.7, through_dask),
-    Row("`theilsen` with interval, 1e6", "R robslopes", 5, partial(median_line, verb="theilsen", function="TheilSen", n=10**6)),
+    Row(
+        "`theilsen` with interval, 1e6",
+        "R robslopes",
+        5,
+        partial(median_line, verb="theilsen", function="TheilSen", n=10**6),
+    ),
     Row("`siegel`, 1e5", "R robslopes", 2, partial(median_line, verb="siegel", function="RepeatedMedian", n=10**5)),
 ]

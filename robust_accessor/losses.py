@@ -148,4 +148,4 @@ _BY_NAME: dict[str, type[Loss]] = {name: globals()[name.title()] for name in lay
 
 
 def _resolve(loss: str | Loss) -> Loss:
-    return loss if isinstance(loss, tuple(_BY_NAME.values())) else _BY_NAME[choice("loss", loss, _BY_NAME)]()  # type: ignore[index]
+    return loss if isinstance(loss, Loss) else _BY_NAME[choice("loss", loss, _BY_NAME)]()

@@ -74,6 +74,16 @@ def test_literal_rule_equals_astropy(center, scale, max_iter, n, rng):
     )
 
 
+@pytest.mark.parametrize("shape", naive.SHAPES)
+@pytest.mark.parametrize("sigma", [1.5, 3])
+def test_shortcuts_for_long_series_equal_a_full_sort(shape, sigma, rng):
+    s = pd.Series(np.append(naive.SHAPES[shape](rng, 600_000), [np.nan, np.inf]))
+    low, high = s.robust.sigma_clipped_stats(sigma)[["low", "high"]]
+    assert s.robust.sigma_clip(sigma).equals(s.where(s.between(low, high)))
+    assert [limit[0] for limit in s.robust._outlier_limits("sigma_clip", sigma)] == [low, high]
+    assert s.robust.winsorize(0.1).equals(s.clip(*np.sort(s)[[60_000, 540_000]]))
+
+
 def tie_proof_scale(v):
     center, (levels, counts) = np.median(v), np.unique(v, return_counts=True)
     tie = min(levels[counts == counts.max()], key=lambda level: abs(level - center))

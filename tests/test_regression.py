@@ -152,7 +152,9 @@ def test_ols_equals_statsmodels(weighted, rng):
     assert ours.predict(df[:4], "prediction", 0.9)["high"].values == close(bands["obs_ci_upper"].values)
     if not weighted:
         assert ours.aic == close(peer.aic)
-        assert ours.diagnostics()["leverage"].values == close(smf.ols(formula, df).fit().get_influence().hat_matrix_diag)
+        assert ours.diagnostics()["leverage"].values == close(
+            smf.ols(formula, df).fit().get_influence().hat_matrix_diag
+        )
 
 
 def test_badly_conditioned_designs_keep_their_digits(rng):

@@ -61,7 +61,7 @@ def test_long_series_equal_numpy(shape, n, rng):
 
 def test_a_misleading_sample_costs_a_pass_and_no_accuracy(rng, monkeypatch):
     v = rng.normal(size=20_000)
-    monkeypatch.setattr(long_series, "_sample", lambda *_: np.linspace(5, 6, 400))
+    monkeypatch.setattr(long_series, "draw_sample", lambda *_: np.linspace(5, 6, 400))
     assert pd.Series(v).robust.mad() == naive.mad(v)
 
 

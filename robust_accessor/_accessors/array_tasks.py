@@ -70,7 +70,8 @@ def apply(
     first, *others = (array.variable.to_base_variable() for array in arrays)
     if first.chunks and any(len(first.chunksizes[dim]) > 1 for dim in core):
         # Joining the core chunks alone could make one chunk of the whole array.
-        first = first.chunk({dim: -1 if dim in core else "auto" for dim in first.dims})
+        proposed = first.chunk({dim: -1 if dim in core else "auto" for dim in first.dims}).chunksizes
+        first = first.chunk({dim: max(sizes) or 1 for dim, sizes in proposed.items()})  # equal sizes, as Zarr needs
     others = [other.set_dims({dim: first.sizes[dim] for dim in (*other.dims, *core)}) for other in others]
     if first.chunks or any(other.chunks for other in others):
         chunks = {**first.chunksizes, **dict.fromkeys(core, -1)}

@@ -168,7 +168,7 @@ class ArrayView:
 
     def _reduce_one(
         self, array: xr.DataArray, statistic: Statistic, covariates: Sequence[Any], segments: Segments | None
-    ) -> list[xr.DataArray]:
+    ) -> tuple[list[xr.Variable], xr.Coordinates]:
         rolling, labels = self._rolling, self._groups.labels if self._groups and not self._rolling else {}
         pick: Array | None = None
         if rolling and len(rolling.widths) > 1:
@@ -186,25 +186,25 @@ class ArrayView:
         function = partial(job.reduce, shape=tuple(sizes.values()), pick=pick)
         results = apply(function, inputs, core, {name: sizes[dim] for name, dim in names.items()}, dtypes)
         order = [new for dim in array.dims for new in (sizes if [dim] == core[:1] else [] if dim in core else [dim])]
-        coords = array.coords if rolling else _coords_without(array, core).assign(labels)
-        return [
-            xr.DataArray(
-                xr.Variable([names.get(str(dim), dim) for dim in result.dims], result.data).transpose(*order),
-                coords,
-                name=array.name,
-                attrs=field_attrs(field, array),
-            )
+        coords = array.coords if rolling else _coords_without(array, core)
+        variables = [
+            xr.Variable([names.get(str(dim), dim) for dim in result.dims], result.data, field_attrs(field, array))
             for field, result in zip(statistic.fields, results, strict=True)
         ]
+        variables = [each if list(each.dims) == order else each.transpose(*order) for each in variables]
+        return variables, coords.assign(labels) if labels else coords
 
     def reduce(self, statistic: Statistic, covariates: Sequence[Any] = (), segments: Segments | None = None) -> Any:
         is_array, variables = isinstance(self._obj, xr.DataArray), {}
         for name, array in self._arrays.items():
-            results = self._reduce_one(array, statistic, covariates, segments)
-            if is_array and not statistic.is_record:
-                return results[0]
-            for field, result in zip(statistic.fields, results, strict=True):
-                variables[field.name if is_array else f"{name}_{field.name}" if statistic.is_record else name] = result
+            results, coords = self._reduce_one(array, statistic, covariates, segments)
+            fields = {field.name: result for field, result in zip(statistic.fields, results, strict=True)}
+            if is_array and statistic.is_record:
+                return xr.Dataset(fields, coords, dict(statistic.attrs))
+            if is_array:
+                return xr.DataArray(results[0], coords, name=name)
+            for field, result in fields.items():
+                variables[f"{name}_{field}" if statistic.is_record else name] = xr.DataArray(result, coords)
         return xr.Dataset(variables, attrs=dict(statistic.attrs))
 
     def transform(
@@ -227,11 +227,7 @@ class ArrayView:
 
 
 def _coords_without(array: xr.DataArray, dims: Sequence[Hashable]) -> xr.Coordinates:
-    return (
-        array.drop_vars([name for name, each in array.coords.items() if set(each.dims) & set(dims)])
-        .coords.to_dataset()
-        .coords
-    )
+    return array.coords.to_dataset().drop_dims(dims, errors="ignore").coords
 
 
 def _boxes(

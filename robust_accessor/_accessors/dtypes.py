@@ -67,7 +67,7 @@ def as_integers(cleaned: Array, original: Array) -> Array:
 def restore_column(new: Array, original: pd.Series, rule: Rule) -> Any:
     """The result of a rule in the type that suits the original column."""
     dtype = original.dtype
-    if rule.gives == "flags" or dtype == np.dtype(object):
+    if rule.gives == "flags" or dtype in (new.dtype, np.dtype(object)):
         return new
     is_nullable = not isinstance(dtype, np.dtype | pd.SparseDtype)
     plain = np.dtype(getattr(dtype, "numpy_dtype", getattr(dtype, "subtype", dtype)))

@@ -116,9 +116,7 @@ class MapPlot:
         if not prefixes:
             raise ValueError(f"plot draws the result of trend, but this Dataset has {listing(result.data_vars)}")
         by_name = {prefix.removesuffix("_"): prefix for prefix in prefixes}
-        prefix = (
-            prefixes[0] if variable is None and len(prefixes) == 1 else by_name[choice("variable", variable, by_name)]
-        )  # type: ignore[index]
+        prefix = by_name[choice("variable", variable, by_name) or ""] if variable or len(prefixes) > 1 else prefixes[0]
         slope, pvalue = result[[f"{prefix}slope", f"{prefix}pvalue"]].squeeze().compute().values()
         if slope.ndim != 2:
             raise ValueError(f"a map needs two dimensions, not {listing(slope.dims) or 'none'}; select with .sel first")

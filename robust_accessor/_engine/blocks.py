@@ -40,16 +40,18 @@ def plan(shape: tuple[int, ...], interleaved: bool, segments: Segments, statisti
         return [Block((slice(None),) * len(shape), slice(0, 1))]
     sizes = segments.sizes
     slides = segments.windows and statistic.kind == "summary" and statistic.cost == 1
-    work = np.cumsum((sizes >> 6) + 2 if slides else sizes + 4)
+    longest = int(sizes.max())
+    # A sliding window costs about the same at every row, so many of them need no running total.
+    work = np.arange(1, count + 1, 64) * (2 + longest // 256) if slides else np.cumsum(sizes + 4)
     budget = int(min(max(lanes * work[-1] / (4 * workers()), SMALLEST / statistic.cost), LARGEST))
     # Lanes that share cache lines are gathered together.
-    together = min(CACHE_LINE, max(lanes // workers(), 1)) if interleaved and sizes.max() <= LARGEST else 1
+    together = min(CACHE_LINE, max(lanes // workers(), 1)) if interleaved and longest <= LARGEST else 1
     if slides:  # a block must sort its first window
-        budget = max(budget, 16 * int(sizes.max()))
-    cuts = np.searchsorted(work, np.arange(budget, work[-1], budget), side="right")
+        budget = max(budget, 16 * longest)
+    cuts = np.searchsorted(work, np.arange(budget, work[-1], budget), side="right") * (64 if slides else 1)
     long = np.flatnonzero(sizes >= LONG) if not segments.windows else cuts[:0]
     edges = np.unique(np.concatenate([[0, count], cuts, long, long + 1])).tolist()
-    indexes = _lane_indexes(shape, max(budget // int(work[-1]), together))
+    indexes = _lane_indexes(shape, max(budget // max(int(work[-1]), count), together))
     return [Block(index, slice(*pair)) for index in indexes for pair in pairwise(edges)]
 
 

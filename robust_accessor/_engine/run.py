@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from . import long_series
+from . import long_series, long_sorting
 from .blocks import LARGEST, LONG, Block, floats, gather, plan
 from .segments import Segments
 from .statistic import COUNT, Array, Rule, Statistic, load
@@ -55,6 +55,8 @@ class _Sweep:
             np.nan,
         )
         options, min_count = (np.array(statistic.options, float, ndmin=1, copy=None), max(segments.min_count, 1))
+        if statistic.sees_own_value:
+            out[..., 0] = table[:, block.segments.start - rows.start : block.segments.stop - rows.start]
         if statistic.kind != "summary":
             covariates = self._gather_covariates(block, rows)
             options = options[block.segments] if options.ndim == 2 else options[None]
@@ -63,9 +65,9 @@ class _Sweep:
                 load(statistic.kernel), floats(table), covariates, starts, stops, min_count,
                 statistic.keep_infinite, by_row, options, out, work,
             )  # fmt: skip
-        elif len(starts) == 1 and longest >= LONG:
+        elif len(starts) == 1 and (longest >= LONG or len(table) == 1):
             for values, fields in zip(table, out[:, 0], strict=True):
-                _summarise_long(statistic, values, options, min_count, fields)
+                _summarise_alone(statistic, values, options, min_count, fields)
         else:
             work = np.empty(6 * longest + WORK_FLOOR)
             load("sweep.sweep_summary")(
@@ -87,15 +89,19 @@ class _Sweep:
         return stacked
 
 
-def _summarise_long(statistic: Statistic, values: Array, options: Array, min_count: int, fields: Array) -> None:
-    if statistic.shortcut and min_count == 1:
-        fields[0] = statistic.shortcut(values, options)
+def _summarise_alone(statistic: Statistic, values: Array, options: Array, min_count: int, fields: Array) -> None:
+    if statistic.shortcut and min_count == 1 and len(values) >= LONG:
+        fields[:-1] = statistic.shortcut(values, options)
         return
-    ordered = long_series.sort(values)
+    ordered = long_sorting.sort(values)
     fields[-1] = len(ordered)
     if len(ordered) >= min_count:
         kernel = load(statistic.kernel)
-        run_tasks(lambda out: kernel(ordered, options, out), [fields[:-1]], slow=statistic.cost > 1)
+        run_tasks(
+            lambda out: kernel(ordered, options, out),
+            [fields[:-1]],
+            slow=statistic.cost > 1 and len(values) > SLOW / 100,
+        )
 
 
 def _prepare(statistic: Statistic, values: Array, covariates: Sequence[Array], segments: Segments, core: int) -> _Sweep:
@@ -112,7 +118,7 @@ def reduce(
 ) -> list[Array]:
     """An array for each field, in which the segments replace the last `core` axes."""
     sweep = _prepare(statistic, values, covariates, segments, core)
-    results = [np.empty((*sweep.lanes, len(segments)), field.dtype) for field in statistic.fields]
+    results: list[Array] = [np.empty((*sweep.lanes, len(segments)), field.dtype) for field in statistic.fields]
 
     def visit(block: Block) -> None:
         out = sweep.compute(block)[2]

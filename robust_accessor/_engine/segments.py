@@ -1,6 +1,7 @@
 """The stretches of an axis that a kernel sees one at a time: all of it, groups or windows."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -42,7 +43,7 @@ class Segments:
     def __len__(self) -> int:
         return len(self.starts)
 
-    @property
+    @cached_property
     def sizes(self) -> Array:
         return self.stops - self.starts
 
@@ -84,10 +85,8 @@ class Segments:
 
     def count_windows(self, before: int, after: int, min_count: int = 1) -> Self:
         """For each row of a group, the rows from `before` places back to `after` places on."""
-        rows = np.arange(self.end)
-        first, last = (0, self.end) if len(self) == 1 else np.repeat([self.starts, self.stops], self.sizes, axis=1)
-        stops = np.minimum(rows + (min(after, self.end) + 1), last)
-        starts = np.clip(rows - min(before, self.end), first, stops)
+        starts, stops = np.empty((2, self.end), np.int64)
+        load("segments.count_bounds")(np.append(self.starts, self.end), before, after, starts, stops)
         return type(self)(starts, stops, self.order, min_count, windows=True)
 
     def duration_windows(self, ticks: Array, before: int, after: int | None, min_count: int = 1) -> Self:

@@ -50,9 +50,10 @@ class Statistic:
     kind: Literal["summary", "series", "rows"] = "summary"
     keep_infinite: bool = False
     cost: float = 1  # time for one value, relative to sorting it
-    shortcut: Callable[..., float] | None = None  # the same summary of a long series, without sorting
+    shortcut: Callable[[Array, Array], Any] | None = None  # the same summary of a long series, without sorting
     finish: Callable[[Array], None] | None = None  # completes a block's fields in place
     width: int = 0  # of the kernel's output, if that is more than the fields
+    sees_own_value: bool = False  # whether the first output arrives holding the value that the window is around
     weighted: bool = False  # whether the last covariate holds weights
     attrs: Mapping[str, str | float] = field(default_factory=dict)
 
@@ -75,3 +76,9 @@ class Rule:
             return np.dtype(bool)
         keeps = data.kind == "f" and (data.itemsize >= 4 or self.gives == "cleaned")
         return data.newbyteorder("=") if keeps else np.dtype(float)
+
+
+def interpreted(name: str) -> Any:
+    """A small step of the kernels as plain Python, so that its rule is written only once."""
+    module, function = name.split(".")
+    return getattr(import_module(f"robust_accessor._kernels.{module}"), function).py_func

@@ -1,4 +1,4 @@
-"""How much a first-order autoregression inflates the variance of a trend statistic."""
+"""How much autocorrelation inflates the variance of a trend statistic."""
 
 import numpy as np
 
@@ -39,6 +39,18 @@ def _sum_of_squares(values: Values) -> float:
     return total
 
 
+@inline
+def _cautious(r: float, r2: float, n: int) -> tuple[float, float]:
+    """The lag-1 and the partial lag-2 autocorrelation to allow for, from the sample's r and r2.
+
+    Fitting a line biases both low, and their own error calls for more. Spikes dilute r but not the
+    memory, which then shows at lag 2. The constants come from benchmarks/calibration.py.
+    """
+    rho = min(max(r + min(20 * r - 2, 6.0) / (n - 4), 0.0), 1.0)
+    partial = (r2 - r * r) / max(1 - r * r, 1e-12) + 3 / n
+    return rho, min(max(partial, 0.0), 0.9) * min(2 * rho, 1.0)
+
+
 @lean
 def ar1_inflation(x: Values, ranks: Values, seasons: int, stamps: Values, scratch: Values) -> tuple[float, float]:
     """The lag-1 autocorrelation of centred ranks (which are used up) and the factor for a variance."""
@@ -60,18 +72,17 @@ def ar1_inflation(x: Values, ranks: Values, seasons: int, stamps: Values, scratc
         if squares == 0:
             return np.nan, 1.0
     # Only stamps one step apart are neighbours: a gap keeps its length.
-    n, products, span, neighbours = len(x), 0.0, 0.0, 0
+    n, products, far_products, span = len(x), 0.0, 0.0, 0.0
+    neighbours, far_neighbours, was_near = 0, 0, False
     for i in range(1, n):
         distance = x[at(i)] - x[at(i - 1)]
         near = distance <= reach
         products += ranks[at(i)] * ranks[at(i - 1)] * near
+        far_products += ranks[at(i)] * ranks[at(max(i - 2, 0))] * (near and was_near)
         span += distance * near
-        neighbours += near
+        neighbours, far_neighbours, was_near = neighbours + near, far_neighbours + (near and was_near), near
     r = products / squares * n / (neighbours + 1)
-    # Fitting the line biases r towards zero. The steeper slope in r also pays for the error of r,
-    # which matters more the nearer r is to 1. The constants come from simulation.
-    estimate = min(max(r + (2 + 4 * r) / (n - 4), -1.0), 1.0)
-    rho = min(max(r + (1 + 7 * r * n / (neighbours + 1)) / (n - 4), 0.0), 1.0)
+    rho, partial = _cautious(r, far_products / squares * n / (far_neighbours + 2), n)
     if uneven and rho > 0:
         decay, rho = np.log(rho) * neighbours / span, 0.0
         last = carried = np.nan
@@ -80,5 +91,6 @@ def ar1_inflation(x: Values, ranks: Values, seasons: int, stamps: Values, scratc
                 last = x[at(i)] - x[at(i - 1)]
                 carried = np.exp(decay * last) / (n - 1)
             rho += carried
+    inflation = clustering * (1 + rho) / max(1 - rho, 1e-12) * (1 + partial) / (1 - partial)
     # A curved rise looks like autocorrelation; the cap keeps it significant.
-    return estimate, min(clustering * (1 + rho) / max(1 - rho, 1e-12), total / 3)
+    return min(max(r + (2 + 4 * r) / (n - 4), -1.0), 1.0), min(inflation, total / 3)

@@ -80,14 +80,32 @@ def _center_and_scale(ordered: Values, options: Values) -> tuple[float, float]:
 
 
 @inline
+def _limits(
+    lower: float, upper: float, centers: tuple[float, float], scales: tuple[float, float]
+) -> tuple[float, float]:
+    """Always finite, so that infinite values lie outside."""
+    largest = np.finfo(np.float64).max
+    low, high = centers[0] - lower * ON_THE_LIMIT * scales[0], centers[1] + upper * ON_THE_LIMIT * scales[1]
+    return low if low > -largest else -largest, high if high < largest else largest
+
+
+@inline
 def write_limits(
     lower: float, upper: float, centers: tuple[float, float], scales: tuple[float, float], out: Values
 ) -> None:
     """The limits, then the centres and scales of the scores below and above."""
-    largest = np.finfo(np.float64).max
-    low, high = centers[0] - lower * ON_THE_LIMIT * scales[0], centers[1] + upper * ON_THE_LIMIT * scales[1]
-    out[0], out[1] = low if low > -largest else -largest, high if high < largest else largest
+    out[0], out[1] = _limits(lower, upper, centers, scales)
     out[2], out[3], out[4], out[5] = centers[0], centers[1], scales[0], scales[1]
+
+
+@lean
+def _finite_center_and_scale(ordered: Values, options: Values) -> tuple[float, float]:
+    """Infinite values count as the most extreme, unless there are enough to spoil the result."""
+    while True:
+        center, scale = _center_and_scale(ordered, options)
+        if np.isfinite(center + scale) or not 0 < len(finite_part(ordered)) < len(ordered):
+            return center, scale
+        ordered = finite_part(ordered)
 
 
 @lean
@@ -96,10 +114,7 @@ def clip(ordered: Values, options: Values, out: Values) -> int:
     lower, upper, max_passes = options[0], options[1], options[2]
     kept, passes = ordered, 0
     while True:
-        center, scale = _center_and_scale(kept, options)
-        if not np.isfinite(center + scale) and 0 < len(finite_part(kept)) < len(kept):
-            kept = finite_part(kept)
-            continue
+        center, scale = _finite_center_and_scale(kept, options)
         write_limits(lower, upper, (center, center), (scale, scale), out)
         passes += 1
         if passes >= max_passes or (out[0] <= kept[0] and kept[-1] <= out[1]):
@@ -112,6 +127,21 @@ def clip(ordered: Values, options: Values, out: Values) -> int:
 @lean_kernel
 def clip_limits(ordered: Values, options: Values, out: Values) -> None:
     clip(ordered, options, out)
+
+
+@lean_kernel
+def despike(ordered: Values, options: Values, out: Values) -> None:
+    """Replace the value in `out` by the window's median if it lies outside the limits of one pass."""
+    n, value = len(ordered), out[0]
+    # The MAD is at least the distance to the nearer quartile, which clears most values at once.
+    quarter, middle = (n + 3) // 4, sorted_median(ordered)
+    least_mad = min(middle - ordered[at(min(quarter, n - 1))], ordered[at(max(n - 1 - quarter, 0))] - middle)
+    if abs(value - middle) < options[0] * MAD_TO_SIGMA * least_mad < np.inf:
+        return
+    center, scale = _finite_center_and_scale(ordered, options)
+    low, high = _limits(options[0], options[1], (center, center), (scale, scale))
+    if value < low or value > high:
+        out[0] = center if np.isfinite(center) else np.nan
 
 
 @kernel

@@ -1,5 +1,6 @@
 """How kernels are compiled and cached, and the array types that they take."""
 
+import gc
 import hashlib
 import inspect
 import re
@@ -26,6 +27,9 @@ ReadTable = Annotated[NDArray[np.float64], types.Array(types.float64, 2, "C", re
 # Unsigned, because a signed index costs a wrap-around test at every use.
 Order = NDArray[np.uint32]
 at = np.uint64
+# numba compiles a callee anew for each constant argument, unless the constant passes through one of these.
+integer: Callable[[Any], int] = np.int64  # type: ignore[assignment]
+boolean: Callable[[Any], bool] = np.bool_  # type: ignore[assignment]
 
 # A summary sees the sorted values of one series. It must leave them as they are: windows reuse them.
 SummaryKernel = Annotated[
@@ -124,10 +128,15 @@ class kernel:
         digest = hashlib.sha256(sources + repr(numba.config.BOUNDSCHECK).encode()).hexdigest()
         function.__qualname__ = f"{function.__name__}_{digest[:12]}"
         options = {"nogil": True, "error_model": "numpy", "_nrt": self.allocates}
+        was_collecting = gc.isenabled()
+        gc.disable()  # collections would add a tenth to the time
         try:
             return numba.njit([signature], cache=True, **options)(function)
         except (RuntimeError, OSError):  # no cache folder can be written
             return numba.njit([signature], **options)(function)
+        finally:
+            if was_collecting:
+                gc.enable()
 
 
 class lean_kernel(kernel):

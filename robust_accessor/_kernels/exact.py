@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .compile import Integers, Values, step
+from .compile import Integers, Values, integer, step
 from .least_squares import add_multiple
 from .pairs import Points
 from .sorting import run_end, sorted_with_order
@@ -93,9 +93,9 @@ def exact_pvalue(points: Points, s: int) -> float:
         if len(others) == n:
             earlier = 0
             for size in ties:
-                total, earlier = _convolve(total, _rank_sum(earlier, size), np.int64(2)), earlier + size
+                total, earlier = _convolve(total, _rank_sum(earlier, size), integer(2)), earlier + size
         elif np.prod(ties + 1.0) <= MAX_STATES:
-            total = _convolve(total, _doubly_tied(ties, others, (n * n - (ties * ties).sum()) // 2), np.int64(1))
+            total = _convolve(total, _doubly_tied(ties, others, (n * n - (ties * ties).sum()) // 2), integer(1))
         else:
             raise ValueError("exact=True with ties in both x and y handles about 12 values; use serial=None")
     middle = len(total) // 2

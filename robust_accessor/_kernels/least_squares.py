@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .compile import Table, Values, at, inline, lean, step, summing
+from .compile import Table, Values, at, inline, integer, lean, step, summing
 
 BLOCK = 512  # columns of a design that stay in the first-level cache
 WELL_POSED = 1e-7  # the smallest share of a term's square sum at which Cholesky's method is accurate enough
@@ -165,6 +165,16 @@ def combine(x: Table, coef: Values, out: Values) -> None:
             add_multiple(part, coef[j], x[j, start : start + BLOCK])
 
 
+@lean
+def _take_move(lower: Table, coef: Values) -> float:
+    move, length = lower[len(coef)], 0.0
+    solve_upper(lower, move)
+    for j in range(len(coef)):
+        coef[j] += move[j]
+        length = max(length, abs(move[j]))
+    return length
+
+
 @step
 def improve(x: Table, weights: Values, residuals: Values, coef: Values, lower: Table) -> float:
     """Move `coef` to the weighted least-squares fit, and return the length of the move.
@@ -172,12 +182,18 @@ def improve(x: Table, weights: Values, residuals: Values, coef: Values, lower: T
     Solving for the move, from the residuals, makes each call refine the rounding of the one before.
     """
     factor(x, weights, residuals, lower)
-    move, length = lower[len(x)], 0.0
-    solve_upper(lower, move)
+    return _take_move(lower, coef)
+
+
+@lean
+def improve_again(x: Table, weights: Values, residuals: Values, coef: Values, lower: Table) -> float:
+    """The same with the factor that `lower` holds from similar weights. This uses up `weights`."""
+    for i in range(len(weights)):
+        weights[i] *= residuals[i]
     for j in range(len(coef)):
-        coef[j] += move[j]
-        length = max(length, abs(move[j]))
-    return length
+        lower[len(coef), j] = dot(x[j], weights)
+    solve_lower(lower, lower[len(coef)])
+    return _take_move(lower, coef)
 
 
 @step
@@ -211,7 +227,7 @@ def whitened_squares(x: Table, lower: Table, first: int, tolerance: float, out: 
 def leverages(x: Table, weights: Values) -> Values:
     lower, hat = np.empty((len(x), len(x))), np.empty(len(weights))
     factor(x, weights, weights, lower)
-    whitened_squares(x, lower, np.int64(0), np.inf, hat)
+    whitened_squares(x, lower, integer(0), np.inf, hat)
     for i in range(len(hat)):
         hat[i] *= weights[i]
     return hat

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .compile import Table, Values, lean, step, summing
+from .compile import Table, Values, integer, lean, step, summing
 from .layout import CAUCHY_PRIOR, JEFFREYS, LASSO, LOG_F, RIDGE
 from .least_squares import (
     add_multiple,
@@ -105,7 +105,7 @@ def evaluate(model: Likelihood, coef: Values, state: State) -> float:
     x, total = model.x, log_likelihood(model, coef, state)
     factor(x, state.variance, state.variance, state.lower)
     if model.penalty == JEFFREYS:
-        whitened_squares(x, state.lower, np.int64(0), np.inf, state.hat)
+        whitened_squares(x, state.lower, integer(0), np.inf, state.hat)
         for i in range(len(state.hat)):
             state.scratch[i] += state.hat[i] * state.variance[i] * (0.5 - state.probability[i])
     for j in range(len(coef)):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from . import layout
-from .compile import Table, Values, at, kernel, step
+from .compile import Table, Values, at, boolean, integer, kernel, step
 from .least_squares import add_multiple, combine, copy, dot, invert_factor, solve_lower, solve_upper
 from .logistic import TOLERANCE, Likelihood, State, curvature, log_likelihood, maximise, new_state
 from .problem import dependent_term, standardise
@@ -80,7 +80,7 @@ def _cross_validate(model: Likelihood, seed: int, state: State) -> float:
         coef, held = np.zeros(p), model.case * (folds == fold)
         for k in range(STRENGTHS):
             training = _with(model, model.case - held, strengths[k] * (1 - held.sum() / total))
-            maximise(training, coef, free, 1e-6, np.int64(30), state)
+            maximise(training, coef, free, 1e-6, integer(30), state)
             scores[k] += log_likelihood(_with(model, held, 0.0), coef, state)
     return strengths[np.argmax(scores)]
 
@@ -137,7 +137,7 @@ def logit(data: Table, options: Values, out: Values, work: Values) -> None:
     out[layout.NOISE] = np.abs(model.y - state.probability).min()
     lower, covariance = np.zeros((len(coef), len(coef))), np.full((len(coef), len(coef)), np.nan)
     if model.penalty not in (layout.RIDGE, layout.LASSO):
-        curvature(model, coef, state, np.bool_(False), lower)
+        curvature(model, coef, state, boolean(False), lower)
         invert_factor(lower, 1.0, covariance)
     if options[layout.RAW] == layout.FLIC:
         _recalibrate(model, coef, int(options[layout.MAX_ITER]))
@@ -153,12 +153,12 @@ def _profile(
 ) -> tuple[float, float]:
     """The highest point with fixed'coef = value, sought from `coef` moved along `path`; and the profile's slope."""
     add_multiple(coef, value - dot(fixed, coef), path)
-    height = maximise(model, coef, fixed, PROFILE_TOLERANCE, np.int64(200), state)[0]
+    height = maximise(model, coef, fixed, PROFILE_TOLERANCE, integer(200), state)[0]
     slope = dot(state.gradient, path)
     if model.penalty == layout.JEFFREYS and (model.x.size <= SMALL or not height > -np.inf):
         # Under separation the profile can have several peaks.
         other = fixed * (value / dot(fixed, fixed))
-        second = maximise(model, other, fixed, PROFILE_TOLERANCE, np.int64(200), state)[0]
+        second = maximise(model, other, fixed, PROFILE_TOLERANCE, integer(200), state)[0]
         if second > height + 1e-9 or np.isnan(height):
             copy(other, coef)
             return second, dot(state.gradient, path)
@@ -198,7 +198,7 @@ def profile(data: Table, options: Values, out: Values, work: Values) -> None:
     fixed, lower = np.zeros(len(best)), np.zeros((len(best), len(best)))
     for j in range(p):
         fixed[j] = ((j == term) - (centers[j] if term == 0 else 0.0)) / spreads[j]
-    curvature(model, best, state, np.bool_(False), lower)
+    curvature(model, best, state, boolean(False), lower)
     path = fixed.copy()
     solve_lower(lower, path)
     error = np.sqrt(dot(path, path))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .compile import Integers, ReadValues, Values, at, inline, kernel
+from .compile import Integers, ReadValues, Values, at, inline, integer, kernel
 from .machine import WIDTH, bits_below, count_bits, lowest_bit
 
 
@@ -49,7 +49,7 @@ def sum_between(values: ReadValues, low: float, high: float, origin: float, weig
 def _bucket(value: float, low: float, density: float, buckets: int) -> np.uint64:
     """Buckets of equal width, open at both ends, and a last one for NaN."""
     position = min(max((value - low) * density, 0.0), buckets - 2.0)
-    return at(np.int64(buckets - 1.0 if np.isnan(value) else position))
+    return at(integer(buckets - 1.0 if np.isnan(value) else position))
 
 
 @kernel

@@ -115,3 +115,30 @@ def recast(typing_context: Any, values: Any, dtype: Any, shape: Any) -> Any:
         return array._getvalue()
 
     return result(values, dtype, types.UniTuple(types.int64, len(shape))), generate
+
+
+@intrinsic
+def exchange_sorted(typing_context: Any, source: Any, target: Any, n: Any, leaving: Any, entering: Any) -> Any:
+    """Copy source[1 : n + 1], sorted, with one value exchanged for another; no branch depends on them.
+
+    source[0] must be -inf and source[n + 1] inf. Up to 7 places after those are read and written.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        old, new, size = arguments[:3]
+        vector, index = ir.VectorType(ir.DoubleType(), 4), cgutils.intp_t
+        out, into = (_broadcast(builder, value, vector) for value in arguments[3:])
+        with cgutils.for_range_slice(builder, index(0), size, index(vector.count)) as (start, _):
+            places = [builder.add(start, index(shift)) for shift in range(3)]
+            before, here, after = (
+                _load_vector(builder, _address(context, builder, source, old, k), vector) for k in places
+            )
+            # The neighbours of each place once the leaving value is gone.
+            lower = builder.select(builder.fcmp_ordered("<", before, out), before, here)
+            upper = builder.select(builder.fcmp_ordered("<", here, out), here, after)
+            value = builder.select(builder.fcmp_ordered("<", upper, into), upper, into)
+            value = builder.select(builder.fcmp_ordered(">", lower, value), lower, value)
+            address = _address(context, builder, target, new, places[1])
+            builder.store(value, builder.bitcast(address, vector.as_pointer()), align=8)
+
+    return types.none(types.float64[::1], types.float64[::1], types.int64, types.float64, types.float64), generate

@@ -3,7 +3,7 @@
 import numpy as np
 
 from . import layout
-from .compile import Table, Values, kernel, step, strategy
+from .compile import Table, Values, integer, kernel, step, strategy
 from .least_squares import combine, copy, cross_products, dot, invert
 from .losses import Loss, bisquare_share, fill_weights, psi, psi_slope
 from .m_estimates import loss_of
@@ -70,14 +70,14 @@ def _estimate(problem: Problem, options: Values, result: Result) -> None:
     goal = Goal((n + p + 1) // 2 / n, 0.0, starts, shakes // 4, int(options[layout.SEED]))
     scale = search(elemental_fit, _assess, weighted_fit, problem, goal, coef)
     initial, final = np.empty(n), np.empty(n)
-    scale, steps, converged = reweigh(problem, S_LOSS, np.int64(layout.BY_M_SCALE), scale, max_iter, coef, initial)
+    scale, steps, converged = reweigh(problem, S_LOSS, integer(layout.BY_M_SCALE), scale, max_iter, coef, initial)
     copy(coef, result.initial)
     head[layout.SCALE] = head[layout.WEIGHT_SCALE] = head[layout.INITIAL_SCALE] = scale
     head[layout.OBJECTIVE] = scale * problem.unit
     if scale == 0:
         result.covariance.fill(0.0)
     elif not options[layout.RAW]:
-        _, steps, converged = reweigh(problem, loss_of(options), np.int64(layout.FIXED), scale, max_iter, coef, final)
+        _, steps, converged = reweigh(problem, loss_of(options), integer(layout.FIXED), scale, max_iter, coef, final)
         _sandwich(problem.x, loss_of(options), final, initial, scale, result.covariance)
     head[layout.ITERATIONS], head[layout.CONVERGED] = steps, converged
 

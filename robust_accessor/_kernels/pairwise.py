@@ -6,7 +6,7 @@ under a staircase that one pass finds (Johnson and Mizoguchi 1978). Pivots come 
 
 import numpy as np
 
-from .compile import Integers, Values, at, inline, lean, step
+from .compile import Integers, Values, at, boolean, inline, lean, step
 from .selection import midpoint, next_random, select, smallest
 
 LARGE = np.finfo(np.float64).max / 4
@@ -107,9 +107,9 @@ def walsh_median(ordered: Values) -> float:
     halves, pairs = tamed(ordered), n * (n + 1) // 2
     for i in range(n):
         halves[i] /= 2
-    low, high = ranked_pair(halves, halves, np.bool_(False), np.arange(n), (pairs - 1) // 2)
+    low, high = ranked_pair(halves, halves, boolean(False), np.arange(n), (pairs - 1) // 2)
     if pairs % 2 == 0 and np.isnan(high):
-        high = ranked_pair(halves, halves, np.bool_(False), np.arange(n), pairs // 2)[0]
+        high = ranked_pair(halves, halves, boolean(False), np.arange(n), pairs // 2)[0]
     return untamed(low if pairs % 2 else midpoint(low, high))
 
 
@@ -119,4 +119,4 @@ def ranked_distance(ordered: Values, rank: int) -> float:
     values, negated, left = tamed(ordered), np.empty(n), np.empty(n, np.int64)
     for i in range(n):
         negated[i], left[i] = -values[n - 1 - i], n - i
-    return untamed(ranked_pair(negated, values, np.bool_(False), left, rank)[0])
+    return untamed(ranked_pair(negated, values, boolean(False), left, rank)[0])

@@ -6,7 +6,7 @@ and so on which side its median lies. That makes a quickselect over points, in O
 
 import numpy as np
 
-from .compile import Integers, Values, at, lean, step
+from .compile import Integers, Values, at, integer, lean, step
 from .pairs import Points, pair_slope, sort_residuals
 from .selection import median, midpoint, next_random, random_below, select
 from .slope_search import ROUNDING, TINY
@@ -53,10 +53,10 @@ def _mark_below(points: Points, slope: float, partners: Integers, open_points: I
     for season in range(len(points.seasons) - 1):
         start, stop = points.seasons[season], points.seasons[season + 1]
         for place in range(start, stop):
-            i = start + np.int64(points.order[place])
+            i = start + integer(points.order[place])
             if open_points[i]:
                 # Inversions with later points that the sort put first, and with earlier ones that it put after.
-                count = 2 * np.int64(points.space[place]) + i - place
+                count = 2 * integer(points.space[place]) + i - place
                 below[i] = 2 * count > partners[i]
                 if 2 * count == partners[i]:
                     below[i] = _median_across(points, start, stop, place, slope) < slope

@@ -4,13 +4,14 @@ import numpy as np
 
 from .compile import Values, inline, step, summing
 from .layout import BY_ADJUSTED_MAD, BY_M_SCALE, BY_MAD, JOINTLY
-from .least_squares import copy, improve, leverages
+from .least_squares import copy, improve, improve_again, leverages
 from .losses import Loss, bisquare_share, fill_weights
 from .problem import Problem, fill_residuals, residual_mad
 from .selection import MAD_TO_SIGMA, median, select
 from .weighted import weighted_median
 
 TOLERANCE = 1e-10  # of a step, in scales
+SETTLING = 0.01
 S_CONSTANT = 1.54764  # gives the bisquare M-scale a breakdown point of one half
 
 
@@ -108,7 +109,7 @@ def reweigh(
     weighted = False
     for i in range(n):
         weighted |= problem.case[i] != 1
-    settled, steps = False, 0
+    settled, steps, length = False, 0, np.inf
     while True:
         fill_residuals(problem, coef, residuals)
         if rule == BY_MAD and weighted:
@@ -129,4 +130,9 @@ def reweigh(
         for i in range(n if weighted else 0):
             weights[i] *= problem.case[i]
         steps += 1
-        settled = improve(problem.x, weights, residuals, coef, lower) <= TOLERANCE * scale + 1e-14
+        # Near the end the weights hardly change, and an older factor leads to the same point.
+        if length < SETTLING * scale and steps % 8:
+            length = improve_again(problem.x, weights, residuals, coef, lower)
+        else:
+            length = improve(problem.x, weights, residuals, coef, lower)
+        settled = length <= TOLERANCE * scale + 1e-14

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .compile import Values, at, kernel, outline, step
+from .compile import Values, at, boolean, kernel, outline, step
 from .ordered import median_deviation, quantile
 from .pairwise import ranked_distance, ranked_pair, staircase, tamed, untamed
 from .selection import select, sorted_median
@@ -94,7 +94,7 @@ def medcouple_skew(ordered: Values) -> float:
     # Values tied at the median give pairs of -1, of 0 and of +1.
     total, ratios, lowest = ((n + tied) * (len(above) + tied), n * len(above), tied * n + tied * (tied - 1) // 2)
     left, right = np.zeros(n, np.int64), np.full(n, len(above))
-    negative = staircase(below, above, np.bool_(True), 1.0, left, right, right) if tied else 0
+    negative = staircase(below, above, boolean(True), 1.0, left, right, right) if tied else 0
     skew, following = 0.0, np.nan
     for middle in ((total - 1) // 2, total // 2):
         rank = middle - lowest
@@ -104,7 +104,7 @@ def medcouple_skew(ordered: Values) -> float:
             ratio = following
             if np.isnan(ratio):
                 rank -= tied if rank >= negative else 0
-                ratio, following = ranked_pair(below, above, np.bool_(True), np.zeros(n, np.int64), rank)
+                ratio, following = ranked_pair(below, above, boolean(True), np.zeros(n, np.int64), rank)
                 following = ratio if total % 2 else following
             skew += 0.5 - 1 / (ratio + 1)
     return skew

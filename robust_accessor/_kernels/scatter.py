@@ -7,7 +7,7 @@ mean cross products, which holds the mean in its first column and the covariance
 import numpy as np
 
 from . import layout
-from .compile import Integers, Table, Values, kernel, step, strategy
+from .compile import Integers, Table, Values, boolean, integer, kernel, step, strategy
 from .least_squares import DEPENDENT, copy, factor, orthogonalise, whitened_squares
 from .problem import EPSILON, Problem, standardise, take_rows
 from .search import Goal, covered, effort, keep_smallest, search
@@ -54,7 +54,7 @@ def _distances(problem: Problem, model: Values, out: Values) -> tuple[float, int
     for j in range(1, p):
         if lower[j, j] != 0:
             log_determinant, rank = log_determinant + 2 * np.log(abs(lower[j, j])), rank + 1
-    whitened_squares(problem.x, lower, np.int64(1), 100 * _flatness(problem), out)
+    whitened_squares(problem.x, lower, integer(1), 100 * _flatness(problem), out)
     return log_determinant, rank
 
 
@@ -89,7 +89,7 @@ def scatter(data: Table, options: Values, out: Values, work: Values) -> None:
         return
     centers, spreads, offsets = np.empty(p), np.empty(p), np.empty(p)
     for j in range(p):
-        centers[j], spreads[j] = standardise(data[1 + j], np.bool_(True))
+        centers[j], spreads[j] = standardise(data[1 + j], boolean(True))
         offsets[j] = abs(centers[j]) / spreads[j]
     problem = Problem(data, data[0], data[0], offsets, 1.0, True)
     h, share = coverage(options[layout.COVERAGE], n, p)

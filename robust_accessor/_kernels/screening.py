@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .compile import Values, at, inline, lean, outline
+from .compile import Integers, Order, Values, at, inline, integer, lean, outline
 from .machine import WIDTH, bits_below, count_bits, fma, lowest_bit, recast
 from .pairs import Points, pair_slope
 
@@ -39,19 +39,24 @@ def make_screens(points: Points, work: Values) -> Screens:
 
 
 @lean
-def screen(points: Points, screens: Screens, slope: float, unit: float, kind: int) -> int:
-    """Mark the pairs below `slope` and count them. `unit` scales residuals to about 1."""
-    if screens.last[kind] == slope:
-        return int(screens.last[2 + kind])
-    screens.last[kind] = slope
+def _mark(
+    all_x: Values,
+    all_y: Values,
+    seasons: Integers,
+    marks: Order,
+    scratch: NDArray[np.float32],
+    slope: float,
+    unit: float,
+    kind: int,
+) -> int:
     if np.isinf(slope):  # with all keys tied, a strict screen marks nothing and a lenient one everything
         slope = unit = 0.0
-    marks, keys, bounds = screens.marks[kind], screens.keys[0], screens.keys[1]
+    keys, bounds = scratch[0], scratch[1]
     share, floor = np.float32(kind * 2.0**-22), np.float32(kind * 1e-37)
     marked = word = 0
-    for season in range(len(points.seasons) - 1):
-        start, stop = points.seasons[season], points.seasons[season + 1]
-        x, y, n = points.x[start:stop], points.y[start:stop], stop - start
+    for season in range(len(seasons) - 1):
+        start, stop = seasons[season], seasons[season + 1]
+        x, y, n = all_x[start:stop], all_y[start:stop], stop - start
         a, b, c = y[0] - slope * x[0], y[n // 2] - slope * x[n // 2], y[n - 1] - slope * x[n - 1]
         origin = max(min(a, b), min(max(a, b), c))
         for i in range(n):
@@ -64,18 +69,25 @@ def screen(points: Points, screens: Screens, slope: float, unit: float, kind: in
                 bits = bits_below(keys, end, bounds[at(i)]) & at(later)
                 marks[at(word)] = bits
                 marked, word, later = marked + count_bits(bits), word + 1, later >> 1
-    screens.last[2 + kind] = marked
     return marked
+
+
+@inline
+def screen(points: Points, screens: Screens, slope: float, unit: float, kind: int) -> int:
+    """Mark the pairs below `slope` and count them. `unit` scales residuals to about 1."""
+    if screens.last[kind] != slope:
+        marked = _mark(points.x, points.y, points.seasons, screens.marks[kind], screens.keys, slope, unit, kind)
+        screens.last[kind], screens.last[2 + kind] = slope, marked
+    return int(screens.last[2 + kind])
 
 
 @inline
 def list_unsettled(points: Points, screens: Screens, found: Values) -> int:
     """List the slopes that the lenient screen marks and the strict one does not; -1 if they do not fit."""
     queue, strict, lenient = (recast(found, np.uint64, (len(found),)), screens.marks[STRICT], screens.marks[LENIENT])
-    size = word = 0
+    size = word = waiting = vertical = 0
     for season in range(len(points.seasons) - 1):
         start, stop = points.seasons[season], points.seasons[season + 1]
-        waiting = size
         for end in range(stop - start, 1, -WIDTH):
             if waiting + end > len(found):
                 return -1
@@ -89,8 +101,14 @@ def list_unsettled(points: Points, screens: Screens, found: Values) -> int:
             if waiting == len(found):
                 return -1
             entry = queue[at(turn)]
-            i, j = (np.int64(entry >> at(48)), np.int64(entry >> at(32) & at(0xFFFF)) - WIDTH + lowest_bit(entry))
+            i, j = (integer(entry >> at(48)), integer(entry >> at(32) & at(0xFFFF)) - WIDTH + lowest_bit(entry))
             queue[at(waiting)] = rest = entry & (entry - at(1))
-            found[at(size)] = pair_slope(x, y, i, j)
-            turn, waiting, size = turn + 1, waiting + (np.uint32(rest) != 0), size + (x[at(i)] != x[at(j)])
+            found[at(turn)] = pair_slope(x, y, i, j) if x[at(i)] != x[at(j)] else np.nan
+            turn, waiting, vertical = turn + 1, waiting + (np.uint32(rest) != 0), vertical + (x[at(i)] == x[at(j)])
+        size = waiting
+    if vertical:
+        size = 0
+        for k in range(waiting):
+            found[size] = found[k]
+            size += not np.isnan(found[k])
     return size

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .compile import Integers, Table, Values, at, inline, lean, outline, step
+from .compile import Integers, Table, Values, at, inline, integer, lean, outline, step
 from .least_squares import add_multiple, copy
 from .problem import Problem, take_rows
 from .selection import next_random, select
@@ -153,7 +153,7 @@ def search(start: Start, assess: Assess, refit: Refit, problem: Problem, goal: G
                 if taken < p:
                     continue
                 start(sample, own, reduced, pivots, model)
-            objective = _concentrate(assess, refit, sample, goal, model, np.int64(2), scratch)
+            objective = _concentrate(assess, refit, sample, goal, model, integer(2), scratch)
             _offer(pool[k * kept : (k + 1) * kept], model, objective)
 
     while True:
@@ -181,7 +181,7 @@ def search(start: Start, assess: Assess, refit: Refit, problem: Problem, goal: G
             state = next_random(state)
             scratch[1, i] *= (state >> at(56)) < (200 if shake % 2 else 100)
         refit(problem, goal, model, scratch[0, :n], scratch[1, :n])
-        objective = _concentrate(assess, refit, problem, goal, model, np.int64(500), scratch)
+        objective = _concentrate(assess, refit, problem, goal, model, integer(500), scratch)
         if objective < lowest - 1e-12 * abs(lowest):
             lowest = objective
             copy(model, best)

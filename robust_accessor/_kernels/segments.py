@@ -21,6 +21,16 @@ def place_rows(codes: ReadIntegers, lowest: int, first_row: int, places: Integer
 
 
 @kernel
+def count_bounds(edges: ReadIntegers, back: int, ahead: int, starts: Integers, stops: Integers) -> None:
+    """Windows from `back` places before each row to `ahead` after it, both included, within groups."""
+    for group in range(len(edges) - 1):
+        first, last = edges[group], edges[group + 1]
+        for row in range(first, last):
+            stops[at(row)] = stop = min(row + ahead + 1, last)
+            starts[at(row)] = min(max(row - back, first), stop)
+
+
+@kernel
 def duration_bounds(
     ticks: ReadIntegers, edges: ReadIntegers, back: int, ahead: int, starts: Integers, stops: Integers
 ) -> None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .compile import Values, at, inline, lean
+from .compile import Values, at, inline, integer, lean
 
 MAD_TO_SIGMA = 1.482602218505602
 
@@ -15,7 +15,7 @@ def next_random(state: np.uint64) -> np.uint64:
 
 @inline
 def random_below(state: np.uint64, n: int) -> int:
-    return np.int64(((state >> at(32)) * at(n)) >> at(32))
+    return integer(((state >> at(32)) * at(n)) >> at(32))
 
 
 @inline

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .autocorrelation import typical_step
-from .compile import Integers, Table, Values, at, step
+from .compile import Integers, Table, Values, at, integer, step
 from .least_squares import dot
 from .selection import median
 from .timeline import AR1, HAMED_RAO, LAG, SERIAL, YUE_WANG, Timeline, Y
@@ -85,7 +85,7 @@ def prewhiten(data: Table, line: Timeline, trend_free: bool) -> tuple[int, float
     """
     steps, is_flat = _steps(line.x), trend_free and _is_exact(line)
     centered = _anomalies(line, line.points.keys if trend_free else line.points.y)
-    rho = 0.0 if is_flat or dot(centered, centered) == 0 else _autocorrelations(steps, centered, np.int64(1))[1]
+    rho = 0.0 if is_flat or dot(centered, centered) == 0 else _autocorrelations(steps, centered, integer(1))[1]
     size = 0
     for i in range(1, len(steps)):
         if steps[i] - steps[i - 1] == 1:

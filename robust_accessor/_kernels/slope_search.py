@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .compile import Order, Values, at, inline, lean, outline
+from .compile import Order, Values, at, inline, integer, lean, outline
 from .kendall import Kendall
 from .machine import recast
 from .ordered import ranked_deviation
@@ -37,10 +37,10 @@ class Search(NamedTuple):
 
 
 class Guide(NamedTuple):
-    """About `count` pair slopes lie below `slope`, and near it they lie `spacing` apart."""
+    """About `below` pair slopes lie below `slope`, and near it they lie `spacing` apart."""
 
     slope: float
-    count: float
+    below: float
     spacing: float
     measured: bool  # whether the count is more than a guess
 
@@ -105,7 +105,7 @@ def _width(bracket: Bracket) -> int:
 def _next_trial(bracket: Bracket, rank: int, guide: Guide, margin: float) -> float:
     """A slope that should land `margin` pairs past the rank, inside the bracket."""
     low, high = bracket.low, bracket.high
-    trial = guide.slope + (rank + margin - guide.count) * guide.spacing
+    trial = guide.slope + (rank + margin - guide.below) * guide.spacing
     reach = (high - low) / 4 if high - low < np.inf else 4 * abs(margin) * guide.spacing
     if trial <= low:
         return low + reach
@@ -131,9 +131,9 @@ def _secant_steps(search: Search, rank: int, guide: Guide, unit: float) -> tuple
         kind = LENIENT if upward else STRICT
         below = screen(points, search.screens, trial, unit, kind) if unit else sort_residuals(points, trial)
         bracket = _narrowed(bracket, rank, trial, below)
-        spacing, measured = guide.spacing, abs(trial - guide.slope) / abs(below - guide.count)
-        if guide.measured and abs(trial - guide.slope) > 8 * spacing:
-            spacing = min(measured, 4 * spacing)
+        spacing, moved = guide.spacing, abs(trial - guide.slope)
+        if guide.measured and moved > 8 * spacing:  # a shorter step says nothing
+            spacing = min(moved / abs(below - guide.below), 4 * spacing)
         guide = Guide(trial, float(below), spacing, True)
     return bracket, guide
 
@@ -154,7 +154,7 @@ def _random_pivot(search: Search, rank: int, bracket: Bracket, seed: int) -> flo
         state = next_random(state)
         j = seasons[season] + random_below(state, seasons[season + 1] - seasons[season])
         sample[size] = slope = pair_slope(x, y, i, j)
-        size += x[i] != x[j] and low <= slope <= high and slope != 0
+        size += bool(x[i] != x[j] and low <= slope <= high and slope != 0)
         if size == 16 + n // 16:
             break
     if size == 0:
@@ -165,7 +165,7 @@ def _random_pivot(search: Search, rank: int, bracket: Bracket, seed: int) -> flo
     return select(sample[:size], min(max(int(position), 0), size - 1))
 
 
-@lean
+@inline
 def _pick(search: Search, size: int, rank: int) -> tuple[float, float]:
     """Among the slopes found: that of a rank, and that of the next or NaN."""
     if size <= FEW:
@@ -180,8 +180,8 @@ def _finish_by_screening(search: Search, rank: int, bracket: Bracket, unit: floa
     """The slopes of a rank and of the next, each NaN if single precision cannot decide."""
     if _width(bracket) > len(search.found):
         return np.nan, np.nan
-    below = screen(search.points, search.screens, bracket.low, unit, np.int64(STRICT))
-    screen(search.points, search.screens, bracket.high, unit, np.int64(LENIENT))
+    below = screen(search.points, search.screens, bracket.low, unit, integer(STRICT))
+    screen(search.points, search.screens, bracket.high, unit, integer(LENIENT))
     size = list_unsettled(search.points, search.screens, search.found)
     if not 0 <= rank - below < size:
         return np.nan, np.nan

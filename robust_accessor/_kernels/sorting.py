@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .compile import Order, Values, at, inline, lean, outline, step
+from .compile import Order, Values, at, inline, integer, lean, outline, step
 from .machine import COUNT_WIDTH, count_bits, count_smaller, recast
 
 SHORT = 160  # up to here, comparing all pairs on vector units beats buckets
@@ -72,7 +72,7 @@ def _place_in_buckets(keys: Values, ordered: Values, order: Order, space: Order)
         ends[space[i]] += 1
     total = fullest = 0
     for bucket in range(buckets):
-        size = np.int64(ends[bucket])
+        size = integer(ends[bucket])
         ends[bucket] = total
         total += size
         fullest = max(fullest, size)
@@ -99,7 +99,7 @@ def _split_crowded(ordered: Values, order: Order, space: Order) -> None:
     while True:
         start = first
         for bucket in range(2 * size if size <= CACHED else PIECES):
-            stop = first + np.int64(space[size + bucket])
+            stop = first + integer(space[size + bucket])
             if stop - start > CROWDED and not is_sorted(ordered[start:stop]):
                 pending[waiting, 0], pending[waiting, 1] = start, stop - start
                 waiting += 1
@@ -193,5 +193,5 @@ def count_inversions(order: Order, space: Order) -> int:
             above += seen[node] & (right - one)
             seen[node] += right
         space[k] = above
-        total += np.int64(above)
+        total += integer(above)
     return total

@@ -3,8 +3,10 @@
 import numpy as np
 
 from .compile import Cube, ReadIntegers, ReadTable, SeriesKernel, SummaryKernel, Table, Values, at, inline, lean_kernel
-from .machine import move, recast
+from .machine import exchange_sorted, move, recast
 from .sorting import count_below, sort_into, sort_space
+
+SHORT_WINDOW = 200  # up to here, rewriting a whole window beats searching it
 
 
 @inline
@@ -35,9 +37,11 @@ def sweep_summary(
     longest = 0
     for segment in range(len(starts)):
         longest = max(longest, stops[segment] - starts[segment])
-    ordered, present = work[: longest + 1], work[longest + 1 : 2 * longest + 1]
-    order = recast(work[2 * longest + 1 :], np.uint32, (longest,))
-    space = recast(work[3 * longest + 1 :], np.uint32, (sort_space(longest),))
+    # Two buffers for the sorted values, each with a sentinel before them and padding behind.
+    held, spare, present = work[: longest + 10], work[longest + 10 : 2 * longest + 20], work[2 * longest + 20 :]
+    order = recast(present[longest:], np.uint32, (longest,))
+    space = recast(present[2 * longest :], np.uint32, (sort_space(longest),))
+    held[0] = spare[0] = -np.inf
     for lane in range(len(block)):
         values = block[lane]
         n = held_start = held_stop = 0
@@ -48,18 +52,23 @@ def sweep_summary(
                 for k in range(moves):
                     leaving = values[at(held_start + k)] if held_start + k < start else np.nan
                     entering = values[at(held_stop + k)] if held_stop + k < stop else np.nan
-                    n = _exchange(ordered, n, leaving, entering)
+                    if n <= SHORT_WINDOW and leaving > -np.inf and not np.isnan(entering):
+                        held[at(n + 1)] = np.inf
+                        exchange_sorted(held, spare, n, leaving, entering)
+                        held, spare = spare, held
+                    else:
+                        n = _exchange(held[1:], n, leaving, entering)
             else:
                 n = 0
                 for row in range(start, stop):
                     present[at(n)] = values[at(row)]
                     n += not np.isnan(values[at(row)])
-                sort_into(present[:n], ordered, order, space)
+                sort_into(present[:n], held[1:], order, space)
             held_start, held_stop = start, stop
             fields = out[lane, segment]
             fields[-1] = n
             if n >= min_count:
-                summary(ordered[:n], options, fields[:-1])
+                summary(held[1 : n + 1], options, fields[:-1])
 
 
 @lean_kernel

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from . import layout
-from .compile import Integers, Table, Values, inline, kernel, step, strategy
+from .compile import Integers, Table, Values, inline, integer, kernel, step, strategy
 from .least_squares import copy, dot, improve
 from .problem import Problem, Result, fill_residuals, fit, noise_level, take_rows
 from .reweighting import least_squares
@@ -109,7 +109,7 @@ def _consensus(problem: Problem, options: Values, result: Result) -> None:
         # Trimmed squares give a scale and a start that most rows agree with, so few more starts are needed.
         rows, size = np.arange(n), min(n, max(10 * SAMPLE, 20 * p))
         shuffle_front(rows, 0, size if size < n else 0, np.uint64(seed))
-        _reweighted(take_rows(problem, rows[:size]), options, starts, np.int64(0), result)
+        _reweighted(take_rows(problem, rows[:size]), options, starts, integer(0), result)
         threshold, starts = RANSAC_CUTOFF * head[layout.SCALE], min(starts, 0)
     threshold = max(threshold, noise_level(problem, result.coef))
     goal = Goal(0.5, threshold, starts, 0, seed)

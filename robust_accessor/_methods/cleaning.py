@@ -6,6 +6,7 @@ from typing import Any, Generic, Literal
 
 import numpy as np
 
+from .._engine import long_series
 from .._engine.checks import choice, flag, number
 from .._engine.statistic import Array, Field, Rule, Statistic
 from . import limits
@@ -48,7 +49,10 @@ def _hampel(view: View, rule: Rule, window: Window, x: Hashable, options: list[f
     closed = None if isinstance(window, int | np.integer) else "both"
     groups = view.segments if x is None else view.segments.sorted_by(Stamps(view.time(x)).positions)
     around = windows(groups, window, lambda: view.time(x), center=True, min_periods=1, closed=closed)
-    return view.transform(rule, clip_limits(options), segments=around)
+    if rule not in (limits.REPLACE, limits.FLAG):
+        return view.transform(rule, clip_limits(options), segments=around)
+    despike = Statistic("clipping.despike", (Field("despiked"),), options, sees_own_value=True)
+    return view.transform(limits.FLAG_SPIKES if rule is limits.FLAG else rule, despike, segments=around)
 
 
 def _from_trend(view: View, rule: Rule, x: Hashable, scoring: list[float], **choices: Any) -> Any:
@@ -110,7 +114,9 @@ class Cleaning(Verbs, Generic[Same]):
         >>> pd.Series([1, 2, 3, 4, 100]).robust.winsorize(0.2).tolist()
         [2, 2, 3, 4, 4]
         """
-        statistic = Statistic("location.winsor_limits", LIMITS[:2], tail_shares(share))
+        statistic = Statistic(
+            "location.winsor_limits", LIMITS[:2], tail_shares(share), shortcut=long_series.winsor_limits
+        )
         return self._view(dim, columns, axis).transform(limits.PULL_IN, statistic)
 
     @documented(CLIPPING)

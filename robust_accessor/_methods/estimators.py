@@ -133,7 +133,7 @@ def report_trouble(design: Design, estimates: Estimates, name: str) -> None:
     """Raise if a single fit failed, and warn once about any that did not converge."""
     if design.rows.groups is None and estimates.failed[0]:
         raise ValueError(_dependence(design, int(estimates[layout.STATUS][0]) - 1))
-    warn_unconverged(int((~estimates.failed & (estimates[layout.CONVERGED] != 1)).sum()), len(estimates.table), name)
+    warn_unconverged(estimates.stalled, len(estimates.table), name)
 
 
 def warn_unconverged(stalled: int, fits: int, name: str) -> None:

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from .._engine import long_sorting
 from .._engine.checks import choice, flag, number, whole_number
 from .._engine.statistic import Array, Field, Rule, Statistic
 
@@ -72,7 +73,7 @@ def clip_options(
 
 
 def clip_limits(options: list[float]) -> Statistic:
-    return Statistic("clipping.clip_limits", LIMITS, options)
+    return Statistic("clipping.clip_limits", LIMITS, options, shortcut=long_sorting.clip_limits)
 
 
 def _is_outside(values: Array, low: Array, high: Array) -> Array:
@@ -83,8 +84,13 @@ def _blank(values: Array, low: Array, high: Array) -> Array:
     return np.where(_is_outside(values, low, high), np.nan, values)
 
 
-def _replace(values: Array, low: Array, high: Array, center: Array) -> Array:
-    return np.where(_is_outside(values, low, high), np.where(np.isinf(center), np.nan, center), values)
+def _despiked(values: Array, despiked: Array) -> Array:
+    """Rows outside every group get a single NaN for a field, and stay as they are."""
+    return despiked if despiked.ndim else values
+
+
+def _is_despiked(values: Array, despiked: Array) -> Array:
+    return (_despiked(values, despiked) != values) & ~np.isnan(values)
 
 
 def _pull_in(values: Array, low: Array, high: Array) -> Array:
@@ -102,8 +108,9 @@ def _limit(values: Array, limit: Array) -> Array:
 
 
 BLANK = Rule(_blank, ("low", "high"), "cleaned")
-REPLACE = Rule(_replace, ("low", "high", "lower_center"), "cleaned")
+REPLACE = Rule(_despiked, ("despiked",), "cleaned")
 PULL_IN = Rule(_pull_in, ("low", "high"), "cleaned", keeps_integers=True)
+FLAG_SPIKES = Rule(_is_despiked, ("despiked",), "flags")
 FLAG = Rule(_is_outside, ("low", "high"), "flags")
 SCORE = Rule(_score, tuple(field.name for field in LIMITS[2:]), "scores")
 LOW, HIGH = (Rule(_limit, (side,), "residuals") for side in ("low", "high"))

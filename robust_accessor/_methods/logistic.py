@@ -102,7 +102,7 @@ def _condition_all(design: Design, estimates: Estimates) -> tuple[Estimates, lis
     exact.table[:, layout.HEAD :], exact[layout.OBJECTIVE][:] = np.nan, np.nan
     exact.vector(layout.CENTERS)[:] = 0
     conditionals: list[list[Conditional | None]] = [[None] * p for _ in estimates.table]
-    for group in np.flatnonzero(~estimates.failed):
+    for group in np.flatnonzero(~estimates.failed).tolist():
         rows = design.members(group)
         for term in reversed(range(p)):
             try:

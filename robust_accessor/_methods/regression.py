@@ -295,7 +295,7 @@ class Regression(Generic[Fitted]):
         max_iter: int = 500,
         dim: Hashable = None,
     ) -> Fitted:
-        """Huber's (1973) M-estimate: squares for small residuals, absolute values for large. It does not resist leverage.
+        """Huber's (1973) M-estimate, a blend of least squares and absolute values. It does not resist leverage.
 
         Parameters
         ----------
@@ -382,7 +382,7 @@ class Regression(Generic[Fitted]):
         seed: int = 0,
         dim: Hashable = None,
     ) -> Fitted:
-        """Least absolute deviations, or any regression quantile (Koenker and Bassett 1978). It does not resist leverage.
+        """Least absolute deviations, or any quantile (Koenker and Bassett 1978). It does not resist leverage.
 
         Parameters
         ----------

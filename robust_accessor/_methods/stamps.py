@@ -142,9 +142,8 @@ class Stamps:
     def unit(self, per: Per) -> TimeUnit:
         if self.kind == "numbers" and not self.counts_years:
             if per is not None:
-                raise ValueError(
-                    f"per={per!r} needs dates or an axis named 'year', but {self.name or 'the axis'!r} holds plain numbers"
-                )
+                where = "the axis" if self.name is None else repr(self.name)
+                raise ValueError(f"per={per!r} needs dates or an axis named 'year', but {where} holds plain numbers")
             return TimeUnit("unit", None)
         if isinstance(per, datetime.timedelta | np.timedelta64):
             seconds = pd.Timedelta(per) / pd.Timedelta(seconds=1)

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from .._engine.checks import choice, flag, number, whole_number
+from .._engine.checks import choice, flag, listing, number, whole_number
 from .._engine.run import reduce
 from .._engine.segments import Segments
 from .._engine.statistic import Array, Field, Statistic
@@ -68,9 +68,8 @@ def _seasons(view: View, stamps: Stamps, season: Any) -> tuple[str, int, list[Ar
         labels = view.labels(season, "season")
     except KeyError as error:
         needs = f"season={season!r} needs dates" if season in CALENDAR else f"unknown season {season!r}"
-        raise ValueError(
-            f"{needs}; choose 'auto', None, one of {', '.join(map(repr, CALENDAR))} on dates, or labels: {error.args[0]}"
-        ) from None
+        valid = f"'auto', None, one of {listing(CALENDAR)} on dates, or labels"
+        raise ValueError(f"{needs}; choose {valid}: {error.args[0]}") from None
     codes, names = pd.factorize(labels, sort=isinstance(labels, pd.CategoricalIndex) or labels.dtype.kind in "iuf")
     name = "labels" if labels.name is None else str(labels.name)
     return name, len(names), [np.where(codes < 0, np.nan, codes), np.arange(len(codes), dtype=float)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from numbers import Real
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -9,7 +10,7 @@ from .._engine.checks import choice, flag, whole_number
 from .._engine.segments import Segments
 from .stamps import Duration, Stamps
 
-Window = int | str | Duration | pd.offsets.BaseOffset
+Window: TypeAlias = int | str | Duration | pd.offsets.BaseOffset
 NANOSECONDS = 10**9
 
 

@@ -63,7 +63,7 @@ class Conditional:
         for side in (1, -1):
             if (side * self.distances <= 0).all():
                 return self.bound(side, 0.5), math.nan
-        coefficient = self._solve(lambda chances: chances @ self.distances)
+        coefficient = self._solve(lambda chances: float(chances @ self.distances))
         return coefficient, float(1 / (self._probabilities(coefficient) @ self.distances**2))
 
     def pvalue(self) -> float:

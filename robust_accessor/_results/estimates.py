@@ -79,6 +79,11 @@ class Estimates:
         return np.asarray(self[layout.STATUS] != 0)
 
     @property
+    def stalled(self) -> int:
+        """The number of fits that did not converge."""
+        return int((~self.failed & (self[layout.CONVERGED] != 1)).sum())
+
+    @property
     def params(self) -> Array:
         params, centers = self.vector(layout.COEF).copy(), self.vector(layout.CENTERS)
         params[..., 0] += self[layout.Y_CENTER] - np.where(centers == 0, 0, params * centers).sum(axis=-1)

@@ -11,7 +11,7 @@ from .._engine.checks import choice, listing, number
 from .._engine.statistic import Array
 from .._kernels import layout
 from .estimates import Design, Estimates, critical_value, two_sided_pvalues
-from .report import Report, Reported, counted, short
+from .report import Report, Reported, counted, row_counts, short
 from .rows import Immutable
 
 if TYPE_CHECKING:
@@ -320,17 +320,12 @@ class Fit(Immutable, Reported):
     def summary(self) -> Report:
         """The coefficients with the main facts. This is also how a fit shows itself."""
         design, estimates = self._design, self._estimates
-        used = int(design.used.sum())
-        notes = [
-            f"{counted(used, 'row')} used, {len(design.y) - used:,} dropped, {int(self.outliers.sum()):,} flagged as outliers"
-        ]
+        notes = [row_counts(len(design.y), int(design.used.sum()), int(self.outliers.sum()))]
         if design.rows.groups is None:
             notes.append(self._facts() + ("" if self.converged else "; NOT CONVERGED"))
             return Report(f"{self.method} of {design.response}", notes, self.table())
-        stalled = int((~estimates.failed & (estimates[layout.CONVERGED] != 1)).sum())
-        notes.append(
-            f"{counted(len(design.rows.groups), 'group')}, {int(estimates.failed.sum()):,} not fitted, {stalled:,} not converged"
-        )
+        groups, failed = counted(len(design.rows.groups), "group"), estimates.failed.sum()
+        notes.append(f"{groups}, {failed:,} not fitted, {estimates.stalled:,} not converged")
         return Report(f"{self.method} of {design.response}", notes, self.params)
 
     def plot(self, kind: str | None = None, *, ax: "Axes | None" = None, term: Any = None) -> "Axes":

@@ -25,6 +25,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def row_counts(rows: int, used: int, flagged: int | None = None) -> str:
+    counts = f"{counted(used, 'row')} used, {rows - used:,} dropped"
+    return counts if flagged is None else f"{counts}, {flagged:,} flagged as outliers"
+
+
 @dataclass(frozen=True, repr=False)
 class Report:
     """A summary that shows as text in a terminal and as a table in a notebook."""

@@ -56,7 +56,7 @@ class Rows:
         padded = np.concatenate([by_group, np.full((1, *by_group.shape[1:]), np.nan)])
         return padded[self.codes if codes is None else codes]
 
-    def total(self, by_row: Array) -> Array:
+    def total(self, by_row: Any) -> Array:
         """Each group's sum over the rows that have a value."""
         present = np.where(np.isnan(by_row), 0, by_row)
         return np.bincount(self.codes, present, len(self.segments) + 1)[:-1]

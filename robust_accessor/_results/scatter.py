@@ -9,10 +9,10 @@ import pandas as pd
 
 from .._engine import run
 from .._engine.checks import flag, number, whole_number
-from .._engine.statistic import Array, Statistic
+from .._engine.statistic import Array, Statistic, interpreted
 from .._kernels import layout
 from . import small_samples
-from .report import Report, Reported, counted
+from .report import Report, Reported, row_counts
 from .rows import Immutable, Rows
 
 if TYPE_CHECKING:
@@ -142,10 +142,7 @@ class Scatter(Immutable, Reported):
 
     def summary(self) -> Report:
         """The location and covariance with the main facts. This is also how the result shows itself."""
-        used = int(np.sum(self.nobs))
-        notes = [
-            f"{counted(used, 'row')} used, {len(self._rows.index) - used:,} dropped, {int(self.outliers.sum()):,} flagged as outliers"
-        ]
+        notes = [row_counts(len(self._rows.index), int(np.sum(self.nobs)), int(self.outliers.sum()))]
         if self._rows.groups is not None:
             return Report(f"{self.method} locations", notes, self.location)
         notes += ["Exact fit: most rows lie on one hyperplane"] if self.exact_fit else []
@@ -197,10 +194,9 @@ def estimate_scatter(
         small_samples.mcd_curves(p) if flag("correct", correct) else small_samples.NONE
     )
 
-    from .._kernels.trimming import coverage
-
+    coverage = interpreted("trimming.coverage")
     sizes, inverse = np.unique(n.astype(int), return_inverse=True)
-    share = np.array([coverage.py_func(asked, size, p)[0] / max(size, 1) for size in sizes])[inverse].reshape(-1, 1)
+    share = np.array([coverage(asked, size, p)[0] / max(size, 1) for size in sizes])[inverse].reshape(-1, 1)
     ranks = np.maximum(np.arange(p + 1), 1)
     with np.errstate(all="ignore"):
         raw = 1 / chi2_quantile(np.minimum(share, 1 - 0.5 / n), ranks) if by_volume else _consistency(share, ranks)

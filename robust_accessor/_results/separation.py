@@ -12,7 +12,7 @@ import pandas as pd
 from .._engine.checks import listing
 from .._engine.statistic import Array
 from .estimates import Design
-from .report import Report, Reported, counted
+from .report import Report, Reported, counted, row_counts
 from .rows import Immutable
 
 POSITIVE, FEASIBLE = 1e-8, 1e-10
@@ -90,7 +90,7 @@ class Separation(Immutable, Reported):
         """Examine the groups that are `wanted`, and leave the others without a verdict."""
         predicted, limits = np.zeros(len(design.y), bool), np.full((len(wanted), len(design.terms)), np.nan)
         kinds = np.full(len(wanted), None, object)
-        for group in np.flatnonzero(wanted):
+        for group in np.flatnonzero(wanted).tolist():
             rows = design.members(group)
             found, limits[group] = separate(design.x[:, rows], design.y[rows], design.intercept)
             predicted[rows], kinds[group] = (
@@ -127,16 +127,16 @@ class Separation(Immutable, Reported):
             )
         if self.kind == "none":
             return "The outcomes overlap, so maximum likelihood has finite estimates."
-        terms = self._design.terms[self._limits[0] != 0]
+        terms, rows = self._design.terms[self._limits[0] != 0], counted(int(self._design.used.sum()), "row")
         return (
-            f"{self.kind.capitalize()} separation: {int(self._predicted.sum()):,} of {counted(int(self._design.used.sum()), 'row')} "
-            f"can be predicted perfectly, so maximum likelihood sends {listing(terms)} to infinity. {cure}"
+            f"{self.kind.capitalize()} separation: {self._predicted.sum():,} of {rows} can be predicted perfectly, "
+            f"so maximum likelihood sends {listing(terms)} to infinity. {cure}"
         )
 
     def summary(self) -> Report:
         """The verdict with the terms. This is also how the result shows itself."""
-        design, used = self._design, int(self._design.used.sum())
-        notes = [f"{counted(used, 'row')} used, {len(design.y) - used:,} dropped", self.message]
+        design = self._design
+        notes = [row_counts(len(design.y), int(design.used.sum())), self.message]
         table = (
             self.infinite.to_frame() if design.rows.groups is None else pd.concat([self.kind, self.infinite], axis=1)
         )

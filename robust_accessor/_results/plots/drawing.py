@@ -11,7 +11,7 @@ from ..._engine.statistic import Array
 
 # From Okabe and Ito's palette for colour-blind readers.
 DATA, ROBUST, CLASSICAL, OUTLIER = "0.45", "#0072B2", "#E69F00", "#D55E00"
-GUIDE = {"color": "0.6", "linewidth": 0.8, "linestyle": "--", "zorder": 1}
+GUIDE: dict[str, Any] = {"color": "0.6", "linewidth": 0.8, "linestyle": "--", "zorder": 1}
 MANY = 5000  # more points than this are drawn small, and as an image inside vector files
 MOST_LABELS = 10
 

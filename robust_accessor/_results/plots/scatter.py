@@ -44,7 +44,7 @@ def plot_scatter(result: Any, kind: str | None, columns: Any, ax: Axes | None) -
     points(ax, classical, robust, flags)
     ax.axhline(result.cutoff, **GUIDE)
     ax.axvline(result.cutoff, **GUIDE)
-    ax.axline((0, 0), slope=1, **GUIDE | {"linestyle": ":"})
+    ax.axline((0, 0), slope=1, **GUIDE)
     ax.margins(0.08)
     name_rows(ax, classical, robust, result._rows.index[complete], robust / result.cutoff)
     return finish(ax, "Distance-distance plot", "classical distance", f"{result.method} distance")

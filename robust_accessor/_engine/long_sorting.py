@@ -1,0 +1,101 @@
+"""Sorting one long series on threads, wholly or only where a kernel will look."""
+
+import math
+
+import numpy as np
+
+from .blocks import floats
+from .long_series import PIECE, draw_sample, summarise
+from .statistic import Array, load
+from .threads import pieces, run_tasks
+
+BUCKETS = 256
+# Of the clipping kernels' options.
+MAX_PASSES, BY_MEAN, BY_STD = 2, 3, 4
+
+
+class _Buckets:
+    """The values without NaN, dealt into buckets that follow one another in size and fit the cache."""
+
+    def __init__(self, values: Array) -> None:
+        drawn = draw_sample(values)
+        sample = drawn[np.isfinite(drawn)].tolist() or [0.0]
+        self._low, high = sample[len(sample) // 100], sample[-1 - len(sample) // 100]
+        self._density = min(max(BUCKETS / (high - self._low), 1e-300), 1e300) if high > self._low else 1e300
+        parts = pieces(len(values), PIECE)
+        counts = np.zeros((len(parts), BUCKETS), np.int64)
+        count, fill, grid = (
+            load("long_series.count_buckets"),
+            load("long_series.fill_buckets"),
+            (self._low, self._density),
+        )
+        run_tasks(lambda k: count(floats(values[parts[k]]), *grid, counts[k]), range(len(parts)))
+        self.edges = np.append(0, np.cumsum(counts.sum(axis=0)))
+        places, dealt = self.edges[:-1] + np.cumsum(counts, axis=0) - counts, np.empty(len(values))
+        run_tasks(lambda k: fill(floats(values[parts[k]]), *grid, places[k], dealt), range(len(parts)))
+        self.values, self._unsorted = dealt[: self.edges[-2]], set(range(BUCKETS - 1))
+
+    def sort(self, buckets: set[int] | None = None) -> bool:
+        """Whether any of these buckets, by default all, was still to be sorted."""
+        wanted = sorted(self._unsorted if buckets is None else self._unsorted & buckets)
+        run_tasks(lambda k: self.values[self.edges[k] : self.edges[k + 1]].sort(), wanted)
+        self._unsorted -= set(wanted)
+        return bool(wanted)
+
+    def sort_around(self, places: list[int]) -> bool:
+        near = np.add.outer(places, range(-2, 3)).ravel()
+        return self.sort(set((np.searchsorted(self.edges, near, side="right") - 1).tolist()))
+
+    def locate(self, value: float, side: str) -> int:
+        """Where a value belongs. A binary search reaches the right bucket or its edge, sorted or not."""
+        while True:
+            place = int(np.searchsorted(self.values, value, side))  # type: ignore[call-overload]
+            if not self.sort_around([place]):
+                return place
+
+
+def sort(values: Array) -> Array:
+    """The sorted values without NaN."""
+    if len(values) <= PIECE:
+        ordered = values.astype(float)
+        ordered.sort()
+        return ordered[: np.searchsorted(ordered, np.nan)]
+    buckets = _Buckets(values)
+    buckets.sort()
+    return buckets.values
+
+
+def _sort_for_clipping(buckets: _Buckets, options: Array) -> bool:
+    """Sort around the median, the MAD's two ends and the limits of each pass; False if that will not do."""
+    start, stop, passes, limits = 0, len(buckets.values), 0, np.empty(6)
+    one_pass, fullest = np.where(np.arange(len(options)) == MAX_PASSES, 1, options), np.diff(buckets.edges[:-1]).max()
+    while stop - start > 10 * fullest:  # or else one value may make up a tenth
+        kept, reach = buckets.values[start:stop], math.nan
+        buckets.sort_around([0, len(buckets.values), (start + stop) // 2])
+        center = summarise("location.median", kept)
+        while reach != (reach := summarise("scale.mad", kept, [1])):
+            if not math.isfinite(reach):
+                return False
+            buckets.locate(center - reach, "left"), buckets.locate(center + reach, "right")
+        load("clipping.clip_limits")(kept, one_pass, limits)
+        inside = max(buckets.locate(limits[0], "left"), start), min(buckets.locate(limits[1], "right"), stop)
+        passes += 1
+        if passes >= options[MAX_PASSES] or inside == (start, stop):
+            return True
+        start, stop = inside
+    return False
+
+
+def clip_limits(values: Array, options: Array) -> Array:
+    """The kernel reads only a few places, by binary search, so the other buckets can stay unsorted."""
+    limits = np.full(6, np.nan)
+    if len(values) <= PIECE or options[BY_MEAN] or options[BY_STD]:
+        ordered = sort(values)
+    else:
+        buckets = _Buckets(values)
+        if not _sort_for_clipping(buckets, options):
+            buckets.sort()
+        ordered = buckets.values
+    if len(ordered):
+        load("clipping.clip_limits")(ordered, options, limits)
+    return limits

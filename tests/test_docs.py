@@ -1,0 +1,54 @@
+"""Every example in the docstrings, the README, the manual and docs/examples runs."""
+
+import doctest
+import importlib
+import pkgutil
+import re
+import runpy
+import sys
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+
+import robust_accessor
+
+ROOT = Path(__file__).parents[1]
+BLOCK = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
+PAGES = [
+    page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if BLOCK.search(page.read_text("utf-8"))
+]
+
+
+@pytest.fixture(autouse=True)
+def elsewhere(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    yield
+    plt.close("all")
+
+
+def test_docstrings():
+    names = {"np": np, "pd": pd, "robust_accessor": robust_accessor}
+    modules = [each.name for each in pkgutil.walk_packages(robust_accessor.__path__, "robust_accessor.")]
+    results = [doctest.testmod(importlib.import_module(name), extraglobs=names) for name in modules]
+    assert sum(result.failed for result in results) == 0 and sum(result.attempted for result in results) > 20
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_pages(page):
+    exec(compile("\n".join(BLOCK.findall(page.read_text("utf-8"))), page, "exec"), {"__name__": "__main__"})
+
+
+@pytest.mark.parametrize("script", sorted(ROOT.glob("docs/examples/*.py")), ids=lambda script: script.name)
+def test_examples(script, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", [str(script)])
+    runpy.run_path(str(script))
+    printed = capsys.readouterr().out
+    assert printed and plt.get_fignums()
+    if script.stem == "trend_map":
+        assert (xr.load_dataset("trend_map.nc").slope > 0).all() and Path("trend_map.png").stat().st_size
+    if script.stem == "separation":
+        assert "Quasi-complete separation" in printed

@@ -1,0 +1,175 @@
+"""Threads, processes, caches and installs."""
+
+import multiprocessing
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+import time
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+from dask.distributed import Client, LocalCluster, as_completed
+
+import robust_accessor
+from robust_accessor import set_options
+from robust_accessor._engine import threads
+
+MAD = "import pandas as pd, robust_accessor; print(pd.Series([1, 2, 4, 9.5]).robust.mad())"
+
+
+def cube(shape=(48, 40, 50)):
+    values = np.random.default_rng(0).normal(size=shape).astype("f4")
+    return xr.DataArray(
+        values, {"time": pd.date_range("2000", periods=shape[0], freq="MS")}, ("time", "lat", "lon"), "t"
+    )
+
+
+def slopes(_=None):
+    return cube().robust.trend().slope.values
+
+
+def start(code, folder=None, **environment):
+    command = [sys.executable, "-B", "-c", code]
+    return subprocess.Popen(command, cwd=folder, env=os.environ | environment, stdout=subprocess.PIPE, text=True)
+
+
+def output(process):
+    printed = process.communicate()[0].strip()
+    assert process.returncode == 0
+    return printed
+
+
+@pytest.fixture
+def install(tmp_path):
+    """A copy of the package with an empty cache."""
+    source = Path(robust_accessor.__file__).parent
+    shutil.copytree(source, tmp_path / source.name, ignore=shutil.ignore_patterns("__pycache__"))
+    return tmp_path
+
+
+def test_many_threads_at_once():
+    with ThreadPoolExecutor(8) as pool:
+        np.testing.assert_array_equal(list(pool.map(slopes, range(16))), [slopes()] * 16)
+
+
+@pytest.mark.parametrize("method", multiprocessing.get_all_start_methods()[:2])
+@pytest.mark.filterwarnings("ignore:.*multi-threaded.*fork:DeprecationWarning")
+def test_child_processes(method):
+    expected = slopes()
+    with multiprocessing.get_context(method).Pool(1) as pool:
+        np.testing.assert_array_equal(pool.apply_async(slopes).get(timeout=200), expected)
+
+
+def test_the_import_is_light_and_extras_are_optional():
+    code = f"""
+import sys
+sys.modules.update(dict.fromkeys(["matplotlib", "dask", "cftime", "netCDF4"]))
+import pandas, xarray
+before = set(sys.modules)
+import robust_accessor
+print(sorted({{"numba", "scipy", "formulaic", "tqdm"}} & (set(sys.modules) - before)))
+{MAD}
+try:
+    pandas.Series([1, 2]).robust.plot()
+except ImportError as error:
+    print(error)
+"""
+    heavy, mad, message = output(start(code)).splitlines()
+    assert (heavy, mad) == ("[]", "1.5") and "pip install matplotlib" in message
+
+
+def test_a_shared_cache_is_never_stale(install):
+    cache = {"NUMBA_CACHE_DIR": str(install / "cache")}
+    assert [output(process) for process in [start(MAD, install, **cache) for _ in range(2)]] == ["1.5"] * 2
+    assert "data loaded" in output(start(MAD, install, NUMBA_DEBUG_CACHE="1", **cache))
+    callee = install / "robust_accessor/_kernels/selection.py"  # two imports away from the kernel
+    callee.write_text(callee.read_text().replace("middle = (low + high) / 2", "middle = low + 0.0"))
+    assert output(start(MAD, install, **cache)) == "1.0"
+
+
+def test_no_cache_folder_can_be_written(install):
+    blocked = install / "robust_accessor/_kernels/__pycache__"
+    blocked.touch()  # unlike permissions, a file in the way also stops root
+    assert (
+        output(start(MAD, install, **dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))))
+        == "1.5"
+    )
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2), (1, 2, 0), (2, 0, 1)])
+def test_a_cube_is_never_copied(order):
+    da = cube((240, 200, 200))
+    da = da.copy(data=np.ascontiguousarray(da.values.transpose(order)).transpose(np.argsort(order)))[:, :, 1:]
+    for call, result_size in [(da.robust.trend, 0.1), (lambda: da.robust.sigma_clip(dim="time"), 1)]:
+        with set_options(threads=2):
+            call()
+            tracemalloc.start()
+            call()
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert peak < (result_size + 0.3) * da.nbytes
+
+
+def test_options_as_a_call_and_as_a_context():
+    default = threads.workers()
+    with set_options(threads=5):
+        set_options(progress=True)
+        assert threads.workers() == 5
+    assert threads.workers() == default
+    with pytest.raises(ValueError, match="threads"):
+        set_options(threads=0)
+
+
+@pytest.mark.parametrize(("terminal", "progress"), [(True, True), (False, True), (True, False)])
+def test_progress_shows_in_terminals_alone(terminal, progress, monkeypatch, capsys):
+    monkeypatch.setattr(threads, "PROGRESS_DELAY", 0)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
+    with set_options(progress=progress):
+        cube().chunk().robust.trend().compute()
+        assert not capsys.readouterr().err
+        slopes()
+    assert ("block" in capsys.readouterr().err) == (terminal and progress)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
+def test_ctrl_c_drops_the_blocks_not_begun():
+    begun = []
+
+    def work(task):
+        begun.append(task)
+        if task == 3:
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        time.sleep(0.02)
+
+    with set_options(threads=2), pytest.raises(KeyboardInterrupt):
+        threads.run_tasks(work, range(500))
+    time.sleep(0.2)
+    assert len(begun) < 100
+
+
+@pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning")
+def test_a_cluster_gives_the_same_bits_though_a_worker_dies():
+    da = cube()
+    verbs = [
+        lambda da: da.robust.trend(),
+        lambda da: da.robust.sigma_clip(dim="time"),
+        lambda da: da.robust.groupby("time.season").qn(),
+        lambda da: da.robust.huber({"time": "time"}),
+    ]
+    expected = [verb(da) for verb in verbs]
+    cluster = LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, silence_logs=50)
+    with cluster, Client(cluster) as client:
+        victim = next(iter(client.run(os.getpid).values()))
+        futures = client.compute([verb(da.chunk(time=10, lat=8)) for verb in verbs])
+        next(as_completed(futures))
+        os.kill(victim, getattr(signal, "SIGKILL", signal.SIGTERM))
+        for found, wanted in zip(client.gather(futures), expected, strict=True):
+            xr.testing.assert_identical(found, wanted)
