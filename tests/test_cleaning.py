@@ -206,3 +206,24 @@ def test_large_integers_stay_exact(dtype):
     assert s.robust.sigma_clip().dropna().tolist() == values
     assert s.robust.hampel(9).tolist()[:-1] == values
     assert xr.DataArray(np.array([*values, 5])).robust.sigma_clip().values.tolist()[:-1] == values
+
+
+def test_packing_that_still_applies_is_kept():
+    raw = xr.DataArray(np.int16([1, 2, 3]), attrs={"scale_factor": 0.5, "add_offset": 280})
+    assert raw.robust.sigma_clip().attrs == raw.attrs
+
+
+def test_python_integers_stay_exact():
+    values = [2**60 + 1001 * k for k in range(5)]
+    assert pd.Series([*values, None], dtype=object).robust.sigma_clip().dropna().tolist() == values
+
+
+@pytest.mark.parametrize(("n", "spike"), [(21, 10), (24, 3), (28, 7)])
+def test_trend_outliers_in_seasons_of_one_or_two_values(n, spike, rng):
+    s = pd.Series(rng.normal(size=n) + 1000 * (np.arange(n) == spike), pd.date_range("2000", periods=n, freq="MS"))
+    assert np.flatnonzero(s.robust.outliers("trend", 10)).tolist() == [spike]
+
+
+def test_hampel_refuses_rows_without_a_stamp():
+    with pytest.raises(ValueError, match="'t' has missing stamps"):
+        pd.DataFrame({"t": [1, 2, None, 4], "v": range(4)}).robust.hampel(3, x="t")

@@ -76,3 +76,16 @@ def test_names_bounds_and_errors(rng):
         df.robust.curve_fit(decay, "y", "x", p0=[1, 2])
     with pytest.raises(ValueError, match="only 3 of 3"):
         df[:3].robust.curve_fit(decay, "y", "x")
+
+
+def test_offsets_and_default_starts(rng):
+    def peak(x, height, center, width):
+        return height * np.exp(-(((x - center) / width) ** 2) / 2)
+
+    df = simulate(rng, peak, np.linspace(0, 10, 60), [50, 5, 1], 1)
+    plain, far = (df.assign(x=df.x + by).robust.curve_fit(peak, "y", "x", p0=[40, by + 5.2, 1.2]) for by in (0, 1e9))
+    assert [*far.params - [0, 1e9, 0], *far.bse] == close([*plain.params, *plain.bse], 1e-4)
+    line = df.assign(y=1e12 * (1 + df.x + rng.normal(size=60)))
+    assert line.robust.curve_fit(lambda x, a, b: a + b * x, "y", "x", q=0).params.values == close(
+        np.polyfit(line.x, line.y, 1)[::-1], 1e-7
+    )

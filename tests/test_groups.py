@@ -179,3 +179,27 @@ def test_xarray_groups_over_more_dimensions(da):
     )
     within = da.robust.groupby("time.month").rolling(time=3).median()
     xr.testing.assert_allclose(within, da.groupby("time.month").map(lambda part: part.rolling(time=3).median()))
+
+
+@pytest.mark.parametrize("grouper", [{"key": "site"}, {"key": "site", "sort": True}, {"level": "batch"}])
+def test_a_grouper_without_a_frequency(grouper, df):
+    assert_series_equal(
+        df.robust.groupby(pd.Grouper(**grouper))["w"].median(), df.groupby(pd.Grouper(**grouper))["w"].median()
+    )
+
+
+def test_the_key_of_a_grouper_is_the_time_axis():
+    frame = pd.DataFrame({"t": pd.date_range("2000", periods=60, freq="MS"), "v": np.arange(60) / 12})
+    assert_frame_equal(
+        frame.robust.groupby(pd.Grouper(key="t", freq="YS")).trend(), frame.robust.resample("YS", on="t").trend()
+    )
+
+
+def test_awkward_xarray_labels_and_chunks(da, tmp_path):
+    reversed_da = da[::-1]
+    assert reversed_da.robust.groupby("lat").median(dim=...).lat.equals(reversed_da.lat)
+    assert da.assign_coords(z=2.0).robust.trend().z_.variable.equals(da.robust.trend().z.variable)
+    assert da[:, :0].chunk(lat=2).robust.mad(dim="time").isnull().all()
+    da.chunk(time=50, lat=2).robust.rolling(time=5, lat=3).median().to_zarr(tmp_path / "boxes", zarr_format=2)
+    da.where(da.lat > 10).robust.changepoint().to_netcdf(tmp_path / "change.nc")
+    assert xr.load_dataset(tmp_path / "change.nc").k[0].isnull().all()

@@ -216,6 +216,26 @@ def test_outcomes_need_two_values(outcome, message):
             getattr(TABLE.assign(y=outcome).robust, verb)("y", "x")
 
 
+@pytest.mark.parametrize(("method", "far"), [("firth", 50), ("firth", 1e6), ("ml", 1e36)])
+def test_a_far_row_does_not_trap_the_fit(method, far):
+    rng = np.random.default_rng(0)
+    df = pd.DataFrame({"x": rng.normal(size=100)}).assign(y=lambda df: (df.x + rng.logistic(size=100) > 0) * 1)
+    df.loc[0] = far, 1
+    fit, rest = (part.robust.logit("y", "x", method=method) for part in (df, df[1:]))
+    assert fit.objective <= rest.objective + 1e-6
+    assert fit.slope == close(rest.slope, 1e-6) or fit.objective < rest.objective - 1e-6
+
+
+def test_cross_validation_shares_out_frequencies():
+    table = pd.DataFrame({"x": [0, 0, 1, 1], "y": [0, 1, 0, 1], "n": [20, 5, 7, 12]})
+    assert table.robust.logit("y", "x", method="lasso", weights="n").slope == close(np.log(20 * 12 / 35), 0.25)
+
+
+def test_leverage_equals_statsmodels(df):
+    peer = sm.GLM(df.y, design(df), sm.families.Binomial()).fit(tol=1e-13).get_influence().hat_matrix_diag
+    assert df.robust.logit("y ~ a + b + c", method="ml").diagnostics()["leverage"].values == close(peer, 1e-6)
+
+
 @cases("logistic", "separation")
 def test_reference_separation(case, df):
     verdict = df.robust.separation(case["y"], case["x"])

@@ -329,6 +329,55 @@ def test_a_fit_that_stops_early_warns_once(rng):
     assert len(caught) == 1 and caught[0].filename == __file__ and not result.converged.any()
 
 
+@pytest.mark.parametrize(
+    "formula", ["y ~ `PM2.5` + C(s, Treatment('a'))", "y ~ abs(x0) + I(s == 'a')", "y ~ bs(x0, df=4) + Q('PM2.5')"]
+)
+def test_formulas_use_only_their_own_columns(formula, rng):
+    df = simulate(rng, 30, 1)[0].assign(s=list("ab") * 15, a=np.nan, df=np.nan, **{"PM2.5": rng.random(30)})
+    assert df.robust.ols(formula).nobs == 30
+
+
+@pytest.mark.parametrize("far", [-9999, -1e36, 1e36])
+def test_one_bad_x_leaves_all_of_a_theilsen_fit_alone(far, rng):
+    df = simulate(rng, 60, 1)[0]
+    df.loc[1, "y"] = 50
+    clean = df.robust.theilsen("y", "x0")
+    df.loc[0, "x0"] = far
+    spoilt = df.robust.theilsen("y", "x0")
+    assert [*spoilt.params, *spoilt.bse, spoilt.scale] == close([*clean.params, *clean.bse, clean.scale], 0.2)
+    assert spoilt.outliers[[0, 1]].all()
+
+
+@pytest.mark.parametrize("method", ["mm", "lts", "lad", "ransac"])
+def test_a_level_with_one_row_is_as_uncertain_as_that_row(method, rng):
+    df = simulate(rng, 40, 1)[0].assign(rare=np.arange(40) == 7)
+    result = fit(df, method, "y", ["x0", "rare"])
+    assert result.bse["rare"] >= result.scale
+
+
+def test_lms_makes_no_claims_from_few_rows(rng):
+    assert pd.DataFrame(rng.normal(size=(10, 5))).robust.lms(0, [1, 2, 3, 4]).pvalues.isna().all()
+
+
+@pytest.mark.parametrize("formula", ["y ~ x0 * g", "y ~ x0 + count", "y ~ x0 + I(x0**2)", "y ~ bs(x0, df=5)"])
+def test_ordinary_models_have_few_leverage_points(formula):
+    rng = np.random.default_rng(0)
+    df = simulate(rng, 60, 1)[0].assign(g=list("abc") * 20, count=rng.poisson(0.5, 60))
+    result = df.robust.mm(formula)
+    assert result.diagnostics()["class"].str.contains("leverage").mean() < 0.12
+    assert result.diagnostics()["leverage"].sum() == close(len(result.params))
+
+
+def test_computed_groups_are_never_looked_up(rng):
+    df = simulate(rng, 30, 1)[0].assign(k=[1, 2, 3] * 10)
+    result = df.robust.groupby(df.k - 1).ols("y", "x0")
+    assert result.predict(df).values == close(result.fittedvalues.values)
+    with pytest.raises(ValueError, match="group by a column"):
+        result.predict(df[:5])
+    assert df.robust.groupby("k").lts("y ~ .", h=3).params.isna().all(axis=None)
+    assert list(df.robust.groupby("k").ols("y ~ .").params) == ["Intercept", "x0"]
+
+
 def reference_fit(case, df, method, **options):
     return fit(df, method, case["y"], case["x"], **options)
 

@@ -102,3 +102,20 @@ def test_units_parse_in_udunits(units, options, parsed):
     result = xr.DataArray(np.arange(5), coords, "time", attrs={"units": units}).robust.trend(**options)
     assert unit(result.slope.units).convert(1, unit(parsed)) == close(1)
     assert (result.intercept.units, result.pvalue.units) == (units, "1")
+
+
+@pytest.mark.parametrize("form", ["%Y%m%d", "%b%Y", "%d%b%Y", "%YM%m", "%d.%m.%Y", "%m/%d/%y", "%B %d, %Y", "%H:%M:%S"])
+def test_dates_in_any_text_form_are_noticed(form):
+    frame = pd.DataFrame({"when": YEARS[-150:-145].strftime(form), "v": range(5)})
+    for data in (frame, frame.rename_axis("id")):
+        with pytest.raises(ValueError, match="x='when'"):
+            data.robust.trend()
+
+
+def test_dates_that_were_not_decoded_give_durations():
+    da = xr.DataArray([100, 98, 95], {"year": [1, 2, 3]}, attrs={"units": "days since 2000-01-01"})
+    assert (da.robust.trend().slope.units, da.robust.mad().units, da.robust.median().units) == (
+        "days year-1",
+        "days",
+        da.units,
+    )

@@ -105,6 +105,20 @@ def test_a_curved_rise_is_significant():
     assert pd.Series(np.arange(40) ** 2).robust.trend()["pvalue"] < 0.05
 
 
+@pytest.mark.parametrize(("n", "freq"), [(24, "MS"), (36, "MS"), (60, "MS"), (731, "D"), (1826, "D")])
+@pytest.mark.parametrize("power", [1, 2])
+def test_a_steady_rise_over_few_years_is_significant(n, freq, power):
+    record = pd.Series(np.arange(n) ** power, pd.date_range("2000", periods=n, freq=freq)).robust.trend()
+    assert record["pvalue"] < 0.05 and 0 < record["slope_low"] <= record["slope_high"] < np.inf
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_partial_months_do_not_bias_the_slope(method):
+    time = pd.date_range("2001-03-25", "2011-03-05")
+    cycle = 10 * np.sin(2 * np.pi * ((time - time[0]).days.to_numpy() / 365.25))
+    assert pd.Series(cycle, time).robust.trend(method=method, per="decade")["slope"] == close(0, abs=0.02)
+
+
 @needs_data
 def test_mauna_loa_is_significant():
     assert table("co2.csv").groupby("year")["value"].mean().robust.trend()["pvalue"] < 0.05

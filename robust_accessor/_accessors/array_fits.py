@@ -21,6 +21,8 @@ def _predictors(given: Any) -> dict[Hashable, Any]:
     names = [getattr(item, "name", item) for item in items]
     if any(name is None or not isinstance(name, Hashable) for name in names):
         raise TypeError("give the predictors as a mapping from names to DataArrays, or as names of coordinates")
+    if len(set(names)) < len(names):
+        raise ValueError(f"the predictors must have different names, not {names}; give them as a mapping")
     return dict(zip(names, items, strict=True))
 
 
@@ -67,6 +69,7 @@ def fit_cells(obj: Any, open_view: Callable[..., ArrayView], model: Model, estim
         for field in ("params", "bse", "pvalues"):
             parts = [flat[f"{prefix}{field}{k}"].drop_attrs(deep=False) for k in range(len(terms))]
             variables[own + field] = xr.concat(parts, pd.Index(terms, dtype=object, name="term")).transpose(..., "term")
+            variables[own + field].attrs["long_name"] = field
         variables[own + "pvalues"].attrs["units"] = "1"
         scale, converged = flat[prefix + "scale"], flat[prefix + "converged"]
         variables |= {own + "scale": scale, own + "nobs": flat[prefix + "n"], own + "converged": converged}

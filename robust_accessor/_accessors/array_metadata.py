@@ -1,4 +1,4 @@
-"""Attributes of xarray results. Packing, ranges and standard names describe the input, so they stay behind."""
+"""Attributes of xarray results. Encodings, ranges and standard names describe the input, so they stay behind."""
 
 import re
 from typing import Any
@@ -7,22 +7,13 @@ import xarray as xr
 
 from .._engine.statistic import Field, Rule
 
-STALE = {
-    "actual_range",
-    "valid_range",
-    "valid_min",
-    "valid_max",
-    "scale_factor",
-    "add_offset",
-    "_FillValue",
-    "missing_value",
-    "least_significant_digit",
-    "precision",
-}
+STALE = {"actual_range", "valid_range", "valid_min", "valid_max", "least_significant_digit", "precision"}
+LEVELS = re.compile(r"(median|mean|location|lehmann|shorth|intercept|^low|^high)$")
 
 
-def _units(template: str | None, source: xr.DataArray) -> dict[str, str]:
+def _units(template: str | None, source: xr.DataArray, is_level: bool = False) -> dict[str, str]:
     own = str(source.attrs.get("units", "")).strip()
+    own = own if is_level else own.partition(" since ")[0]  # a difference of dates is a duration
     if template is None or ("{}" in template and not own):
         return {}
     if template != "{}" and own == "1":
@@ -42,7 +33,7 @@ def _long_name(what: str, source: xr.DataArray) -> dict[str, str]:
 
 
 def field_attrs(field: Field, source: xr.DataArray) -> dict[str, Any]:
-    return _long_name(field.name, source) | _units(field.units, source)
+    return _long_name(field.name, source) | _units(field.units, source, bool(LEVELS.search(field.name)))
 
 
 def rule_attrs(rule: Rule, source: xr.DataArray) -> dict[str, Any]:

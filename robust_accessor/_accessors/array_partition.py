@@ -70,6 +70,13 @@ def coordinate(obj: Any, key: Any, role: str) -> xr.DataArray:
 def _encode(key: xr.DataArray, grouper: Any) -> tuple[xr.Variable, Hashable, xr.Variable]:
     flat = xr.DataArray(key.to_numpy().ravel(), dims="row", name="group" if key.name is None else key.name)
     order = np.arange(flat.size)
+    if (
+        isinstance(grouper, UniqueGrouper)
+        and key.name in key.indexes
+        and key.to_index().is_unique
+        and key.dims == (key.name,)
+    ):
+        return xr.Variable(key.dims, order), key.name, key.variable  # a dimension keeps its own order
     if not isinstance(grouper, UniqueGrouper) and Stamps(flat.to_index()).kind != "numbers":  # bins need sorted times
         order = np.flatnonzero(flat.notnull())
         order = order[np.argsort(flat.to_numpy()[order], kind="stable")]

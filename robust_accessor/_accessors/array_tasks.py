@@ -55,7 +55,12 @@ class Job:
 
 
 def label_array(labels: Any, positions: Array) -> Array:
-    """In a type that depends on the labels alone and has room for a missing one."""
+    """In a type that depends on the labels alone and can be stored.
+
+    netCDF has no missing value for the dates of model calendars, so the last label stands in.
+    """
+    if labels.dtype == object:
+        return np.append(labels, None)[np.where(np.isnan(positions), len(labels) - 1, positions).astype(int).ravel()]
     return np.asarray(labels_at(labels, np.append(positions, np.nan)))[:-1]
 
 
@@ -68,9 +73,11 @@ def apply(
 ) -> list[xr.Variable]:
     """Call `function` with the core dimensions last: chunk by chunk and lazily, if the data are lazy."""
     first, *others = (array.variable.to_base_variable() for array in arrays)
-    if first.chunks and any(len(first.chunksizes[dim]) > 1 for dim in core):
+    if first.chunks and first.size == 0:
+        first = first.copy(data=np.empty(first.shape, first.dtype))  # dask cannot divide nothing
+    elif first.chunks and any(len(first.chunksizes[dim]) > 1 for dim in core):
         # Joining the core chunks alone could make one chunk of the whole array.
-        proposed = first.chunk({dim: -1 if dim in core else "auto" for dim in first.dims}).chunksizes
+        proposed: Any = first.chunk({dim: -1 if dim in core else "auto" for dim in first.dims}).chunksizes
         first = first.chunk({dim: max(sizes) or 1 for dim, sizes in proposed.items()})  # equal sizes, as Zarr needs
     others = [other.set_dims({dim: first.sizes[dim] for dim in (*other.dims, *core)}) for other in others]
     if first.chunks or any(other.chunks for other in others):

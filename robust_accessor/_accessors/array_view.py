@@ -86,6 +86,8 @@ class ArrayView:
             self._core = known_dims(obj, obj.dims if dim is ... else dim)
         else:
             self._core = parted or (list(obj.dims) if along is False else [_time_dim(obj, along)])
+        if not self._core:
+            raise ValueError("there is no dimension to work along")
         if not set(parted) <= set(self._core) or (rolling and len(self._core) > len(parted)):
             raise ValueError(f"the groups or windows run along {listing(parted)}, which dim={dim!r} does not match")
         if along is not False and len(self._core) != 1:
@@ -200,6 +202,8 @@ class ArrayView:
             results, coords = self._reduce_one(array, statistic, covariates, segments)
             fields = {field.name: result for field, result in zip(statistic.fields, results, strict=True)}
             if is_array and statistic.is_record:
+                taken = {*coords, *results[0].dims}  # such as a depth named z
+                fields = {field + "_" * (field in taken): result for field, result in fields.items()}
                 return xr.Dataset(fields, coords, dict(statistic.attrs))
             if is_array:
                 return xr.DataArray(results[0], coords, name=name)
@@ -240,6 +244,7 @@ def _boxes(
         each.broadcast_like(array).rolling(rolling.widths, center=rolling.centers).construct(names)
         for each in (array, *covariates)
     ]
+    inputs = [each.chunk(array.chunksizes) for each in inputs] if array.chunks else inputs
     segments = Segments.whole(math.prod(rolling.widths.values()), rolling.min_periods or 1)
     lazy = any(each.chunks is not None for each in inputs)
     return Job(statistic, segments, [], len(names), lazy), inputs, list(names.values())

@@ -16,7 +16,7 @@ EXACT_INTEGERS = 2**53
 def is_numeric(values: Any) -> bool:
     """For a Series or an array. Python numbers mixed with None count; booleans do not."""
     if values.dtype != object:
-        return values.dtype.kind in "iuf"
+        return values.dtype.kind in "iuf" or str(values.dtype).startswith("decimal")
     if not isinstance(values, pd.Series | np.ndarray):
         return False
     flat = np.asarray(values).ravel()
@@ -66,8 +66,10 @@ def as_integers(cleaned: Array, original: Array) -> Array:
 
 def restore_column(new: Array, original: pd.Series, rule: Rule) -> Any:
     """The result of a rule in the type that suits the original column."""
+    if original.dtype == object and rule.gives == "cleaned" and infer_dtype(original) == "integer":
+        original = pd.Series(pd.array(original.tolist()))
     dtype = original.dtype
-    if rule.gives == "flags" or dtype in (new.dtype, np.dtype(object)):
+    if rule.gives == "flags" or dtype == new.dtype or dtype.kind == "O":
         return new
     is_nullable = not isinstance(dtype, np.dtype | pd.SparseDtype)
     plain = np.dtype(getattr(dtype, "numpy_dtype", getattr(dtype, "subtype", dtype)))

@@ -1,5 +1,6 @@
 """From column names or a formula to the design of a model."""
 
+import ast
 import re
 from collections.abc import Callable, Hashable
 from dataclasses import replace
@@ -19,7 +20,7 @@ from .frame_partition import column_or_level
 from .frame_terms import Encoder, check_terms, complete_rows
 
 Outcome = Callable[[pd.Series], Array]
-NAME = re.compile(r"""`([^`]+)`|Q\(\s*["']([^"']+)["']|(?<![\w.])([^\W\d]\w*)(?![\w.]*\()""")
+QUOTED = re.compile(r"`([^`]+)`")
 AS_LABELS = re.compile(r"\bC\(\s*`?([^`,()]+?)`?\s*[,)]")
 
 
@@ -39,34 +40,46 @@ def _response(column: pd.Series, outcome: Outcome | None) -> Array:
     return np.array(as_array(column), float)
 
 
-def _parse(text: str, frame: pd.DataFrame) -> tuple[Any, Any]:
+def _parse(text: str, frame: pd.DataFrame, keys: list[Hashable]) -> tuple[Any, Any]:
     from formulaic import Formula
     from formulaic.errors import FormulaicError
 
     try:
-        available = [name for name in frame.columns if isinstance(name, str)]
+        available = [name for name in frame.columns if isinstance(name, str) and name not in keys]
         formula = Formula.from_spec(text, context={"__formulaic_variables_available__": available})
+        if isinstance(formula.rhs, tuple):
+            raise SyntaxError("a formula here has no parts joined by |")
         return formula.lhs, formula.rhs
     except (FormulaicError, AttributeError, SyntaxError) as error:
         raise ValueError(f"cannot read the formula {text!r}: {error}") from None
 
 
-def _variables(formula: Any, frame: pd.DataFrame) -> list[Hashable]:
+def _names_in_code(code: str) -> list[str]:
     """formulaic's own list misses the arguments of transforms that keep a state, such as center(x)."""
+    tree = ast.parse(QUOTED.sub(lambda quoted: f"Q({quoted[1]!r})", code))
+    calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call)]
+    called = [call.func for call in calls]
+    quoted = [ast.literal_eval(call.args[0]) for call in calls if getattr(call.func, "id", "") == "Q"]
+    return quoted + [node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and node not in called]
+
+
+def _variables(formula: Any, frame: pd.DataFrame) -> list[Hashable]:
     known, names = {*frame.columns, *frame.index.names}, []
-    for factor in (factor.expr for term in formula for factor in term.factors):
-        found = [factor] if factor in known else ["".join(groups) for groups in NAME.findall(factor)]
-        names += [name for name in found if name in known]
-    unknown = [str(name) for name in formula.required_variables if str(name).partition(".")[0] not in known]
-    return list(dict.fromkeys([*names, *unknown]))
+    for factor in (factor for term in formula for factor in term.factors):
+        if factor.eval_method.value == "lookup":
+            names.append(factor.expr)
+        elif factor.eval_method.value == "python":
+            names += [name for name in _names_in_code(factor.expr) if name in known]
+    return list(dict.fromkeys(names))
 
 
 def _formula_response(left: Any, frame: pd.DataFrame, outcome: Outcome | None) -> Array:
     inputs = _inputs(frame, _variables(left, frame))
     if list(inputs.columns) == [str(left).strip("`")]:
         return _response(inputs.iloc[:, 0], outcome)
-    encoder = Encoder(tuple(inputs.columns), {}, {}, None, False, aliases=tuple(inputs.columns))
-    values = encoder.through(left, inputs, np.ones(len(frame), bool))[1]
+    wanted = np.ones(len(frame), bool)
+    encoder = replace(Encoder.of(inputs, wanted, None, False, ()), aliases=tuple(inputs.columns))
+    values = encoder.through(left, inputs, wanted)[1]
     if len(values) != 1:
         raise ValueError(f"a formula must have one response, not {str(left)!r}")
     return _response(pd.Series(values[0], name=str(left)), outcome)
@@ -101,13 +114,17 @@ def build_design(
     intercept, formula, as_labels = flag("intercept", model.intercept), None, []
     response: Hashable = model.y
     if isinstance(model.y, str) and "~" in model.y and model.x is None and model.y not in frame.columns:
-        left, formula = _parse(model.y if intercept else f"{model.y} - 1", frame)
+        left, formula = _parse(
+            model.y if intercept else f"{model.y} - 1", frame, [] if rows.groups is None else rows.groups.names
+        )
         y, response = _formula_response(left, frame, outcome), str(left)
         inputs, as_labels = _inputs(frame, _variables(formula, frame)), AS_LABELS.findall(model.y)
     else:
         y = _response(column_or_level(frame, model.y, "column"), outcome)
         inputs = _inputs(frame, _predictor_names(model, frame))
 
+    if response in inputs.columns:
+        raise ValueError(f"{response!r} is both the response and a predictor")
     weights = None if weights is None else np.where(weights > 0, weights, np.nan)
     wanted = np.isfinite(y if weights is None else y * weights)
     encoder = Encoder.of(inputs, wanted, model.per, intercept, as_labels)

@@ -24,6 +24,7 @@ class Partition:
     as_index: bool = True
     pick: Array | None = None  # the segment behind each result, if they are not in step
     on: pd.Index | None = None  # the column that windows follow, for each result
+    by_name: bool = False  # whether the labels are plain values of columns or levels
 
 
 def _columns(obj: Any) -> pd.Index:
@@ -70,24 +71,33 @@ def _small_integer_groups(key: pd.Series) -> tuple[Segments, pd.Index] | None:
     return Segments.of_sizes(sizes[present], order), pd.Index(present + lowest, key.dtype, name=key.name)
 
 
+def _is_binning(key: Any) -> bool:
+    return isinstance(key, pd.Grouper) and key.freq is not None
+
+
 def group(obj: Any, by: Any, level: Any, *, as_index: bool, sort: bool, observed: bool, dropna: bool) -> Partition:
+    if isinstance(by, pd.Grouper) and not _is_binning(by):  # pandas would number its rows in another order
+        by, level, sort, dropna = by.key, 0 if by.key is None and by.level is None else by.level, by.sort, by.dropna
     keys = _key_columns(obj, by)
     parts = by if isinstance(by, list) else [by]
     if level is None and sort and len(parts) == 1 and keys == tuple(part for part in parts if isinstance(part, str)):
         shortcut = _small_integer_groups(obj[keys[0]]) if keys and obj[keys[0]].ndim == 1 else None
         if shortcut:
-            return Partition(*shortcut, keys, as_index=as_index)
+            return Partition(*shortcut, keys, as_index=as_index, by_name=True)
     options = {"level": level, "sort": sort, "observed": observed, "dropna": dropna}
     try:
         groups = obj.groupby(by, **options)
     except KeyError as error:
         raise unknown("group key", error.args[0], obj) from None
     sizes = groups.size()
-    # Given alone, a Grouper numbers the rows in order of time, not as they stand.
-    numbers = (obj.groupby([by], **options) if isinstance(by, pd.Grouper) else groups).ngroup()
+    # Given alone, a Grouper with a frequency numbers the rows in order of time, not as they stand.
+    numbers = (obj.groupby([by], **options) if _is_binning(by) else groups).ngroup()
     codes = numbers.fillna(len(sizes)).to_numpy(np.int64)
     order = counting_sort(np.where(codes < 0, len(sizes), codes), 0, len(sizes) + 1)[1]
-    return Partition(Segments.of_sizes(sizes.to_numpy(np.int64), order), sizes.index, keys, as_index=as_index)
+    time = next((part.key for part in parts if _is_binning(part)), None)
+    by_name = all(isinstance(part, str | int | None) for part in parts)
+    segments = Segments.of_sizes(sizes.to_numpy(np.int64), order)
+    return Partition(segments, sizes.index, keys, time, as_index, by_name=by_name)
 
 
 def resample(obj: Any, rule: Any, on: Hashable, level: Hashable, **options: Any) -> Partition:

@@ -17,6 +17,8 @@ from .._results.rows import crossed, joined
 from .dtypes import as_array, checked_weights, is_numeric, labels_at, not_numeric, restore_column
 from .frame_partition import Partition, column_or_level
 
+ROW_NUMBERS = (None, "id", "index", "row", "Unnamed: 0")  # names of an index that is no time axis
+
 
 def column_positions(frame: pd.DataFrame, names: Columns) -> list[int]:
     several = is_list_like(names) and not (isinstance(names, tuple) and names in frame.columns)
@@ -106,7 +108,7 @@ class FrameView:
     def time(self, x: Hashable) -> pd.Index:
         x = self._partition.time if x is None and self._partition else x
         if x is not None:
-            return self._lookup(x, "x")
+            return self.labels(x, "x")
         axis = self._axis
         if isinstance(axis, pd.MultiIndex):
             levels = [axis.get_level_values(k) for k in range(axis.nlevels)]
@@ -114,10 +116,10 @@ class FrameView:
             if len(times) != 1:
                 raise ValueError(f"say with x= which level is the time axis: {listing(axis.names)}")
             return times[0]
-        if axis.name is None and axis.dtype.kind == "i" and self._source.ndim == 2 and not self._along_rows:
+        if axis.name in ROW_NUMBERS and axis.dtype.kind == "i" and self._source.ndim == 2 and not self._along_rows:
             keys = self._partition.keys if self._partition else ()
             for position, (name, dtype) in enumerate(self._source.dtypes.items()):
-                is_candidate = name not in keys and (dtype.kind not in "iufb" or str(name).lower() == "year")
+                is_candidate = name not in keys if _is_year(name) else dtype.kind not in "iufb"
                 if is_candidate and _is_time(column := pd.Index(self._source.iloc[:, position])):
                     cure = " after pd.to_datetime, as it holds dates as text" if kind_of(column) == "text dates" else ""
                     raise ValueError(f"the index only numbers the rows; pass x={name!r} to use that column{cure}")
@@ -182,7 +184,7 @@ class FrameView:
     def _with_keys(self, result: Any) -> Any:
         partition = self._partition
         assert partition is not None
-        return result if partition.as_index else result.reset_index(list(range(partition.index.nlevels)))
+        return result if partition.as_index else result.reset_index(allow_duplicates=True)
 
     def transform(
         self, rule: Rule, statistic: Statistic, covariates: Sequence[Any] = (), segments: Segments | None = None
@@ -214,6 +216,9 @@ class FrameView:
         return result
 
 
+def _is_year(name: Hashable) -> bool:
+    return str(name).lower() == "year"
+
+
 def _is_time(labels: pd.Index) -> bool:
-    kind = kind_of(labels)
-    return kind in ("dates", "text dates") or (kind == "numbers" and str(labels.name).lower() == "year")
+    return _is_year(labels.name) or kind_of(labels) in ("dates", "text dates", "durations")

@@ -57,7 +57,7 @@ class _Models(_Pandas, Logistic, Curves):
             raise TypeError("a model needs the columns of a DataFrame, but this is a Series")
         if self._partition is None:
             return Rows(self._source.index, Segments.whole(len(self._source)))
-        return Rows(self._source.index, self._partition.segments, self._partition.index)
+        return Rows(self._source.index, self._partition.segments, self._partition.index, self._partition.by_name)
 
     def _design(self, model: Model, *, outcome: Any = None) -> Design:
         frame, rows, weights = self._source, self._rows(), model.weights

@@ -52,7 +52,7 @@ def _cautious(r: float, r2: float, n: int) -> tuple[float, float]:
 
 
 @lean
-def ar1_inflation(x: Values, ranks: Values, seasons: int, stamps: Values, scratch: Values) -> tuple[float, float]:
+def ar1_inflation(x: Values, ranks: Values, stamps: Values, scratch: Values) -> tuple[float, float]:
     """The lag-1 autocorrelation of centred ranks (which are used up) and the factor for a variance."""
     total = len(x)
     squares = _sum_of_squares(ranks)
@@ -92,5 +92,4 @@ def ar1_inflation(x: Values, ranks: Values, seasons: int, stamps: Values, scratc
                 carried = np.exp(decay * last) / (n - 1)
             rho += carried
     inflation = clustering * (1 + rho) / max(1 - rho, 1e-12) * (1 + partial) / (1 - partial)
-    # A curved rise looks like autocorrelation; the cap keeps it significant.
-    return min(max(r + (2 + 4 * r) / (n - 4), -1.0), 1.0), min(inflation, total / 3)
+    return min(max(r + (2 + 4 * r) / (n - 4), -1.0), 1.0), inflation

@@ -6,7 +6,7 @@ from . import layout
 from .compile import Table, Values, kernel, step, strategy
 from .least_squares import add_multiple, combine, copy, dot, invert
 from .problem import Problem, Result, fill_residuals, fit, take_rows
-from .search import Goal, covered, effort, keep_smallest, search
+from .search import SAME, Goal, covered, effort, keep_smallest, search
 from .selection import MAD_TO_SIGMA
 from .sorting import sorted_with_order
 from .subsets import count_subsets, draw_independent, next_subset, solve_reduced
@@ -23,7 +23,7 @@ def _assess(problem: Problem, goal: Goal, coef: Values, residuals: Values, weigh
     if problem.intercept:
         ordered, best = sorted_with_order(residuals)[0], 0
         for i in range(len(ordered) - h + 1):
-            best = i if ordered[i + h - 1] - ordered[i] < ordered[best + h - 1] - ordered[best] else best
+            best = i if ordered[i + h - 1] - ordered[i] < (ordered[best + h - 1] - ordered[best]) * (1 - SAME) else best
         coef[0] += (ordered[best] + ordered[best + h - 1]) / 2
         fill_residuals(problem, coef, residuals)
     return keep_smallest(residuals * residuals, h, weights)[0]
@@ -82,7 +82,7 @@ def _best_elemental(problem: Problem, goal: Goal, best: Values) -> None:
         if draw_independent(problem.x, problem.y, subset.copy(), np.uint64(0), False, reduced, pivots)[0] == p:
             solve_reduced(reduced, pivots, coef)
             objective = _assess(problem, goal, coef, residuals, weights)
-            if objective < lowest:
+            if objective < lowest * (1 - SAME):
                 lowest = objective
                 copy(coef, best)
         next_subset(subset, n)

@@ -5,12 +5,13 @@ import numpy as np
 from . import layout
 from .compile import Table, Values, at, boolean, integer, kernel, step
 from .least_squares import add_multiple, combine, copy, dot, invert_factor, solve_lower, solve_upper
-from .logistic import TOLERANCE, Likelihood, State, curvature, log_likelihood, maximise, new_state
+from .logistic import TOLERANCE, Likelihood, State, curvature, evaluate, log_likelihood, maximise, new_state
 from .problem import dependent_term, standardise
 from .selection import next_random
 from .subsets import shuffle_front
 
 FOLDS, STRENGTHS = 10, 30
+FAR = 10.0  # median deviations
 PROFILE_TOLERANCE = 1e-11
 SMALL = 20_000  # entries of a design up to which profiles are also climbed from a second start
 
@@ -60,16 +61,22 @@ def _with(model: Likelihood, case: Values, strength: float) -> Likelihood:
 
 
 @step
+def _dealt_to(fold: int, cases: float) -> float:
+    """How many of the first so many cases a fold gets. A row that stands for several is shared out."""
+    return cases // FOLDS + min(max(cases % FOLDS - fold, 0.0), 1.0)
+
+
+@step
 def _cross_validate(model: Likelihood, seed: int, state: State) -> float:
-    """The strength that best predicts held-out rows, with both outcomes dealt evenly over the folds."""
+    """The strength that best predicts held-out cases, with both outcomes dealt evenly over the folds."""
     p, n = model.x.shape
-    rows, folds, dealt = np.arange(n), np.empty(n, np.int64), 0
+    rows, places, total = np.arange(n), np.empty(n), model.case.sum()
+    one_case, dealt = min(total / n, 1.0), 0.0
     shuffle_front(rows, 0, n, next_random(at(seed)))
     for outcome in (0.0, 1.0):
         for row in rows:
             if model.y[row] == outcome:
-                folds[row], dealt = dealt % FOLDS, dealt + 1
-    total = model.case.sum()
+                places[row], dealt = dealt, dealt + model.case[row] / one_case
     largest, span = (10 * total, 1e-7) if model.penalty == layout.RIDGE else (total / 2, 1e-4)
     unit = model.reach[-1] / _moments(model.x[-1], model.case)[1]
     strengths = (
@@ -77,7 +84,10 @@ def _cross_validate(model: Likelihood, seed: int, state: State) -> float:
     )
     scores, free = np.zeros(STRENGTHS), np.empty(0)
     for fold in range(FOLDS):
-        coef, held = np.zeros(p), model.case * (folds == fold)
+        coef, held = np.zeros(p), np.empty(n)
+        for i in range(n):
+            share = _dealt_to(fold, places[i] + model.case[i] / one_case) - _dealt_to(fold, places[i])
+            held[i] = min(share * one_case, model.case[i])
         for k in range(STRENGTHS):
             training = _with(model, model.case - held, strengths[k] * (1 - held.sum() / total))
             maximise(training, coef, free, 1e-6, integer(30), state)
@@ -107,6 +117,18 @@ def _fit(model: Likelihood, options: Values) -> tuple[Likelihood, Values, State,
     if np.isnan(model.strength):
         model = _with(model, model.case, _cross_validate(model, int(options[layout.SEED]), state))
     height, steps, converged = maximise(model, coef, free, TOLERANCE, max_iter, state)
+    central = model.case.copy()
+    for term in model.x:
+        for i in range(n):
+            central[i] *= abs(term[i]) < FAR
+    if model.penalty <= layout.JEFFREYS and 0 < central.sum() < model.case.sum():
+        # A far row can hold the climb at a lesser peak, so it also starts from the fit without such rows.
+        other = np.zeros(p)
+        maximise(_with(model, central, model.strength), other, free, 1e-6, integer(min(max_iter, 20)), state)
+        second = maximise(model, other, free, TOLERANCE, max_iter, state)
+        if second[0] > height + 1e-9:
+            coef, (height, steps, converged) = other, second
+        evaluate(model, coef, state)
     if options[layout.RAW] == layout.FLAC:
         model, coef, state = _augmented(model, state), np.append(coef, 0.0), new_state(p + 1, 2 * n)
         height, steps, converged = maximise(model, coef, free, TOLERANCE, max_iter, state)

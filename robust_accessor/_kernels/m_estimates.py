@@ -4,9 +4,9 @@ import numpy as np
 
 from . import layout
 from .compile import Table, Values, inline, kernel, step
-from .least_squares import copy, dot, improve, scaled_inverse
+from .least_squares import copy, dot, improve, leverages, scaled_inverse
 from .losses import Loss, psi, psi_slope, weight
-from .problem import Problem, Result, fill_residuals, fit
+from .problem import Problem, Result, fill_residuals, fit, prepare
 from .reweighting import least_squares, leverage_factors, reweigh
 from .selection import select
 
@@ -118,3 +118,9 @@ def ols(data: Table, options: Values, out: Values, work: Values) -> None:
 @kernel
 def rlm(data: Table, options: Values, out: Values, work: Values) -> None:
     fit(m_estimate, 1.0, data, options, out)
+
+
+@kernel
+def leverage(data: Table, options: Values, out: Values, work: Values) -> None:
+    problem = prepare(data, options, np.empty(layout.HEAD + len(data)))[0]
+    copy(leverages(problem.x, problem.case), out)

@@ -3,11 +3,11 @@
 import numpy as np
 
 from . import layout
-from .compile import Table, Values, integer, kernel, step, strategy
+from .compile import Table, Values, boolean, integer, kernel, step, strategy
 from .least_squares import combine, copy, cross_products, dot, invert
 from .losses import Loss, bisquare_share, fill_weights, psi, psi_slope
 from .m_estimates import loss_of
-from .problem import Problem, Result, fill_residuals, fit
+from .problem import Problem, Result, fill_residuals, fit, floor_variances
 from .reweighting import S_CONSTANT, m_scale, reweigh
 from .search import Goal, effort, search
 from .trimming import elemental_fit, weighted_fit
@@ -79,6 +79,7 @@ def _estimate(problem: Problem, options: Values, result: Result) -> None:
     elif not options[layout.RAW]:
         _, steps, converged = reweigh(problem, loss_of(options), integer(layout.FIXED), scale, max_iter, coef, final)
         _sandwich(problem.x, loss_of(options), final, initial, scale, result.covariance)
+        floor_variances(problem, scale, boolean(True), result.covariance)
     head[layout.ITERATIONS], head[layout.CONVERGED] = steps, converged
 
 

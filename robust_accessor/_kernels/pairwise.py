@@ -9,21 +9,24 @@ import numpy as np
 from .compile import Integers, Values, at, boolean, inline, lean, step
 from .selection import midpoint, next_random, select, smallest
 
-LARGE = np.finfo(np.float64).max / 4
+LARGEST = np.finfo(np.float64).max
 
 
 @step
-def tamed(ordered: Values) -> Values:
-    """Infinities as very large values, so that their sums and differences are defined."""
-    values = np.empty(len(ordered))
+def tamed(ordered: Values) -> tuple[Values, float]:
+    """Values whose sums and differences are all finite, infinities being very large; and their unit."""
+    unit, values = 1.0, np.empty(len(ordered))
     for i in range(len(ordered)):
-        values[i] = min(max(ordered[i], -LARGE), LARGE)
-    return values
+        unit = 16.0 if LARGEST / 16 < abs(ordered[i]) < np.inf else unit
+    for i in range(len(ordered)):
+        values[i] = min(max(ordered[i] / unit, -LARGEST / 2), LARGEST / 2)
+    return values, unit
 
 
 @inline
-def untamed(value: float) -> float:
-    return value * np.inf if abs(value) > LARGE / 4 else value
+def untamed(pair: float, unit: float) -> float:
+    """From the sum or difference of two tamed values."""
+    return pair * (np.inf if abs(pair) > LARGEST / 4 else unit)
 
 
 @inline
@@ -104,19 +107,17 @@ def ranked_pair(rows: Values, columns: Values, ratio: bool, left: Integers, rank
 @step
 def walsh_median(ordered: Values) -> float:
     n = len(ordered)
-    halves, pairs = tamed(ordered), n * (n + 1) // 2
-    for i in range(n):
-        halves[i] /= 2
-    low, high = ranked_pair(halves, halves, boolean(False), np.arange(n), (pairs - 1) // 2)
+    (values, unit), pairs = tamed(ordered), n * (n + 1) // 2
+    low, high = ranked_pair(values, values, boolean(False), np.arange(n), (pairs - 1) // 2)
     if pairs % 2 == 0 and np.isnan(high):
-        high = ranked_pair(halves, halves, boolean(False), np.arange(n), pairs // 2)[0]
-    return untamed(low if pairs % 2 else midpoint(low, high))
+        high = ranked_pair(values, values, boolean(False), np.arange(n), pairs // 2)[0]
+    return untamed(low, unit / 2) if pairs % 2 else midpoint(untamed(low, unit / 2), untamed(high, unit / 2))
 
 
 @step
 def ranked_distance(ordered: Values, rank: int) -> float:
     n = len(ordered)
-    values, negated, left = tamed(ordered), np.empty(n), np.empty(n, np.int64)
+    (values, unit), negated, left = tamed(ordered), np.empty(n), np.empty(n, np.int64)
     for i in range(n):
         negated[i], left[i] = -values[n - 1 - i], n - i
-    return untamed(ranked_pair(negated, values, boolean(False), left, rank)[0])
+    return untamed(ranked_pair(negated, values, boolean(False), left, rank)[0], unit)

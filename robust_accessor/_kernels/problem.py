@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from . import layout
-from .compile import Integers, Table, Values, at, inline, lean, outline, step
-from .least_squares import cholesky, combine, copy, cross_products, orthogonalise
+from .compile import Integers, Table, Values, at, boolean, inline, lean, outline, step
+from .least_squares import cholesky, combine, copy, cross_products, orthogonalise, scaled_inverse
 from .selection import MAD_TO_SIGMA, median, next_random, random_below, select
 
 SAMPLE = 1001  # values that give a term's centre and spread
 COLLINEAR = 1e-7
 EPSILON = np.finfo(np.float64).eps
+RARE = 10
 RESAMPLED = 5000  # a longer series is bootstrapped with this many rows, and the spread rescaled
 
 
@@ -130,8 +131,8 @@ def prepare(data: Table, options: Values, out: Values) -> tuple[Problem, Values]
         total = data[1 + p].sum()
         for i in range(n):
             case[i] = data[1 + p, i] / total * n
-    out[layout.NOBS] = n
-    out[layout.STATUS] = layout.TOO_FEW if n <= p else 1 + dependent_term(data[1 : 1 + p])
+    out[layout.NOBS], is_enough = n, n > p and coverage_fits(options[layout.COVERAGE], n, p)
+    out[layout.STATUS] = 1 + dependent_term(data[1 : 1 + p]) if is_enough else layout.TOO_FEW
     return Problem(data[1 : 1 + p], data[0], case, offsets, unit, intercept), spreads
 
 
@@ -161,6 +162,28 @@ def _spread_of_replicates(replicates: Table, size: int, shrink: float, out: Tabl
             for k in range(size):
                 total += values[k] * replicates[i, k]
             out[i, j] = out[j, i] = shrink * total / (size - 1)
+
+
+@step
+def floor_variances(problem: Problem, scale: float, rare_only: bool, covariance: Table) -> None:
+    """Raise variances to those of least squares at this scale, which no method beats on normal errors.
+
+    Resamples and sandwiches cannot see the error of a row that has a dummy almost to itself.
+    """
+    p, n = problem.x.shape
+    floor = np.empty((p, p))
+    scaled_inverse(problem.x, problem.case, scale * scale, floor)
+    for j in range(p):
+        usual = 0
+        for value in problem.x[j]:
+            usual += value == 0
+        if floor[j, j] > covariance[j, j] and (not rare_only or n - usual < min(RARE, n / 2)):
+            covariance[j, j] = floor[j, j]
+
+
+@inline
+def coverage_fits(asked: float, n: int, p: int) -> bool:
+    return asked <= 1 or (n + p + 1) // 2 <= asked <= n
 
 
 @inline
@@ -210,4 +233,8 @@ def fit(
                 replicates[j, size] = current.coef[j]
             size += 1
     _spread_of_replicates(replicates, size, (len(rows) / n) ** rate, result.covariance)
+    if count:
+        floor_variances(problem, result.head[layout.SCALE], boolean(False), result.covariance)
+    if rate < 1 and n < 3 * p:  # half of so few rows can be fitted almost exactly, whatever they are
+        result.covariance.fill(np.nan)
     _rescale(problem, spreads, result, out)

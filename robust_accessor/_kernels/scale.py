@@ -50,7 +50,7 @@ def sn(ordered: Values, options: Values, out: Values) -> None:
     n, half = len(ordered), len(ordered) // 2
     if n < 2:
         return
-    values, reaches = tamed(ordered), np.empty(n)
+    (values, unit), reaches = tamed(ordered), np.empty(n)
     # Each value's high median distance is the reach of its half + 1 nearest values, a run that only moves up.
     start = 0
     for i in range(n):
@@ -59,7 +59,7 @@ def sn(ordered: Values, options: Values, out: Values) -> None:
             start += 1
         reaches[i] = max(value - values[at(start)], values[at(start + half)] - value)
     factor = SN_FACTORS[n - 2] if n <= 9 else n / (n - 0.9) if n % 2 else 1.0
-    out[0] = options[0] * untamed(select(reaches, (n - 1) // 2)) * (factor if options[1] else 1.0)
+    out[0] = options[0] * untamed(select(reaches, (n - 1) // 2), unit) * (factor if options[1] else 1.0)
 
 
 @kernel
@@ -86,9 +86,9 @@ def medcouple_skew(ordered: Values) -> float:
     center = sorted_median(ordered)
     if not np.isfinite(center):
         return np.nan
-    values = tamed(ordered)
+    values, unit = tamed(ordered)
     for i in range(len(values)):
-        values[i] -= center
+        values[i] = np.sign(ordered[i] - center) * max(abs(values[i] - center / unit), 5e-324)  # never 0 / 0
     below, above = values[: count_below(ordered, center)], values[count_up_to(ordered, center) :]
     n, tied = len(below), len(values) - len(below) - len(above)
     # Values tied at the median give pairs of -1, of 0 and of +1.

@@ -9,7 +9,7 @@ import numpy as np
 from . import layout
 from .compile import Integers, Table, Values, boolean, integer, kernel, step, strategy
 from .least_squares import DEPENDENT, copy, factor, orthogonalise, whitened_squares
-from .problem import EPSILON, Problem, standardise, take_rows
+from .problem import EPSILON, Problem, coverage_fits, standardise, take_rows
 from .search import Goal, covered, effort, keep_smallest, search
 from .trimming import coverage, small_sample_factor
 
@@ -85,7 +85,7 @@ def _write(model: Values, multiple: float, centers: Values, spreads: Values, out
 def scatter(data: Table, options: Values, out: Values, work: Values) -> None:
     """Fill `out` with the objective, each variable's tolerance for flatness, then the raw and the final fit."""
     p, n = len(data) - 1, data.shape[1]
-    if n <= p + 1:
+    if n <= p + 1 or not coverage_fits(options[layout.COVERAGE], n, p):
         return
     centers, spreads, offsets = np.empty(p), np.empty(p), np.empty(p)
     for j in range(p):

@@ -21,6 +21,7 @@ GROWTH = 6  # from one sample to the next
 SAMPLES = 5
 KEPT = 10  # models that each sample passes on
 REPLICATE_STARTS = 20
+SAME = 1e-9  # objectives this close are tied, and the first found stays: rounding must not choose
 
 
 class Goal(NamedTuple):
@@ -66,7 +67,7 @@ def _offer(pool: Table, model: Values, objective: float) -> None:
     while place > 0 and objective < pool[place - 1, -1]:
         place -= 1
     for near in range(max(place - 1, 0), min(place + 1, len(pool))):
-        if abs(pool[near, -1] - objective) <= 1e-12 * abs(objective):
+        if abs(pool[near, -1] - objective) <= SAME * abs(objective):
             return
     for k in range(len(pool) - 1, place - 1, -1):
         copy(pool[k - 1] if k > place else model, pool[k, :-1])
@@ -117,7 +118,7 @@ def _concentrate(
                 break
             stride = 0.0
         gain = objective - found
-        if gain > 0:
+        if gain > 1e-12 * abs(objective):
             copy(trial, model)
             objective = found
         if not gain > 1e-12 * abs(objective) and stride == 0:
@@ -182,7 +183,7 @@ def search(start: Start, assess: Assess, refit: Refit, problem: Problem, goal: G
             scratch[1, i] *= (state >> at(56)) < (200 if shake % 2 else 100)
         refit(problem, goal, model, scratch[0, :n], scratch[1, :n])
         objective = _concentrate(assess, refit, problem, goal, model, integer(500), scratch)
-        if objective < lowest - 1e-12 * abs(lowest):
+        if objective < lowest - SAME * abs(lowest):
             lowest = objective
             copy(model, best)
     return lowest

@@ -4,6 +4,7 @@ import numpy as np
 
 from .autocorrelation import typical_step
 from .compile import Integers, Table, Values, at, integer, step
+from .kendall import Kendall
 from .least_squares import dot
 from .selection import median
 from .timeline import AR1, HAMED_RAO, LAG, SERIAL, YUE_WANG, Timeline, Y
@@ -58,7 +59,7 @@ def _is_exact(line: Timeline) -> bool:
 
 
 @step
-def serial_inflation(line: Timeline, options: Values) -> tuple[float, float]:
+def serial_inflation(line: Timeline, counts: Kendall, options: Values) -> tuple[float, float]:
     """The lag-1 autocorrelation and the factor for a variance, from residuals just ranked."""
     inflation, serial = 1.0, options[SERIAL]
     if serial in (float(HAMED_RAO), float(YUE_WANG)) and not _is_exact(line) and len(line.x) > 2:
@@ -71,7 +72,7 @@ def serial_inflation(line: Timeline, options: Values) -> tuple[float, float]:
                 inflation += 2 * (1 - k / span) * rho[k]
             elif abs(rho[k]) > SIGNIFICANT / np.sqrt(n):
                 inflation += 2 * (1 - k / span) * (1 - k / (span - 1)) * (1 - k / (span - 2)) * rho[k]
-    autocorrelation, ar1 = lag_one(line)
+    autocorrelation, ar1 = lag_one(line, counts)
     # A sum of noisy autocorrelations can turn negative, and then says nothing.
     return autocorrelation, ar1 if serial == AR1 else inflation if inflation > 0 else 1.0
 

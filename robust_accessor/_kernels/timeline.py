@@ -17,6 +17,7 @@ Y, X, SEASON, PERIOD = range(4)
 SEASONS, ORIGIN, MIN_COUNT, STRETCH, CRITICAL, SERIAL, LAG, METHOD, N_OPTIONS = range(9)
 THEIL_SEN, SIEGEL, OLS, HUBER, BISQUARE = range(5)
 NO_SERIAL, AR1, HAMED_RAO, YUE_WANG, PREWHITEN, TREND_FREE_PREWHITEN, HIRSCH_SLACK, EXACT = range(8)
+WHOLE_PERIOD = 0.88  # of the usual span; February passes
 
 
 class Timeline(NamedTuple):
@@ -33,10 +34,18 @@ def _merge_periods(data: Table, scratch: Values) -> int:
     n = size = 0
     while n < data.shape[1]:
         stop = run_end(data[PERIOD], n)
+        scratch[size] = data[X, stop - 1] - data[X, n]
         data[Y, size], data[X, size] = median(data[Y, n:stop]), sorted_median(data[X, n:stop])
         data[SEASON, size], data[PERIOD, size] = data[SEASON, n], data[PERIOD, n]
         n, size = stop, size + 1
-    return size
+    # A record that starts or ends within a period sees only one end of the cycle's rise in it.
+    first, last = scratch[0], scratch[size - 1]
+    whole = WHOLE_PERIOD * median(scratch[:size]) if 4 < size < n else 0.0
+    start, stop = int(first < whole), size - (last < whole)
+    for row in range(len(data) if start else 0):
+        for i in range(stop - 1):
+            data[row, i] = data[row, i + 1]
+    return stop - start
 
 
 @lean
@@ -130,15 +139,28 @@ def rounding_noise(ordered: Values, rise: float) -> float:
     return 1e-10 * spread + 4e-15 * (abs(ordered[n // 2]) + abs(rise))
 
 
+@inline
+def pivot(line: Timeline) -> float:
+    """The x at which lines are anchored. An end could be an outlier that swallows the digits of the rest."""
+    return line.x[len(line.x) // 2]
+
+
+@inline
+def main_span(x: Values) -> float:
+    """The range of sorted x, less far outliers."""
+    whole, middle = x[len(x) - 1] - x[0], x[3 * len(x) // 4] - x[len(x) // 4]
+    return min(whole, 8 * middle) if middle > 0 else whole
+
+
 @lean
 def rank_residuals(line: Timeline, slope: float) -> float:
     """Fill `ranks` with the residuals' ranks within seasons, centred and scaled to (-1/2, 1/2).
 
-    Returns the line's value at the first x. The residuals are left in `points.keys`.
+    Returns the line's value at the pivot. The residuals are left in `points.keys`.
     """
-    points, first, n = line.points, line.x[0], len(line.x)
+    points, middle, n = line.points, pivot(line), len(line.x)
     for i in range(n):
-        residual = fma(-slope, points.x[i] - first, points.y[i])
+        residual = fma(-slope, points.x[i] - middle, points.y[i])
         points.keys[i] = 0.0 if np.isnan(residual) else residual
     for season in range(len(points.seasons) - 1):
         start, stop = points.seasons[season], points.seasons[season + 1]
@@ -146,7 +168,7 @@ def rank_residuals(line: Timeline, slope: float) -> float:
         keys = points.keys[start:stop]
         sort_into(keys, ordered, order, points.space)
         # The pair that gives Sen's slope has equal residuals, so rounding must not decide their ranks.
-        noise, size, low = rounding_noise(ordered, slope * (line.x[n - 1] - first)), stop - start, 0
+        noise, size, low = rounding_noise(ordered, slope * main_span(line.x)), stop - start, 0
         unit = 0.5 / size
         for high in range(1, size + 1):
             if high == size or ordered[at(high)] - ordered[at(high - 1)] > noise:

@@ -20,11 +20,14 @@ from .timeline import (
     Timeline,
     arrange,
     condense,
+    main_span,
+    pivot,
     put_in_order,
     rank_residuals,
 )
 
 SLOPE, SLOPE_LOW, SLOPE_HIGH, INTERCEPT, PVALUE, TAU, Z, S, VAR_S, AUTOCORR, N, STDERR = range(12)
+STEADY_Z = 2.2
 
 
 @inline
@@ -48,18 +51,23 @@ def write_line(
 
 @inline
 def _write_spread(line: Timeline, level: float, size: float, out: Values) -> None:
-    """What a line fit needs beyond the record: the residuals' MAD, the mean of x and its range."""
-    x, total = line.x, 0.0
-    for i in range(len(x)):
-        total += x[i] - x[0]
-    out[N + 1], out[N + 2] = size * median_deviation(line.points.ordered, level), x[0] + total / len(x)
-    out[N + 3] = x[-1] - x[0]
+    """What a line fit needs beyond the record: the residuals' MAD, and the centre and range of x."""
+    middle, span, total = pivot(line), main_span(line.x), 0.0
+    for i in range(len(line.x)):
+        total += min(max(line.x[i] - middle, -span), span)
+    out[N + 1] = size * median_deviation(line.points.ordered, level)
+    out[N + 2], out[N + 3] = middle + total / len(line.x), span
 
 
 @outline
-def lag_one(line: Timeline) -> tuple[float, float]:
-    points = line.points
-    return ar1_inflation(line.x, line.ranks, len(points.seasons) - 1, points.keys, points.ordered)
+def lag_one(line: Timeline, counts: Kendall) -> tuple[float, float]:
+    """The autocorrelation, and a factor for the variance that is capped so that a steady rise stays significant.
+
+    A curved rise looks like autocorrelation. With seasons and few years, even n / 3 would hide it.
+    """
+    autocorrelation, inflation = ar1_inflation(line.x, line.ranks, line.points.keys, line.points.ordered)
+    steady = (counts.slopes - counts.level - 1.0) ** 2 / (STEADY_Z**2 * counts.variance)
+    return autocorrelation, min(inflation, len(line.x) / 3, steady) if inflation > 1 and steady > 1 else 1.0
 
 
 @lean_kernel
@@ -77,8 +85,8 @@ def theil_sen(data: Table, options: Values, out: Values, work: Values) -> None:
     level = rank_residuals(line, slope)
     if len(out) > STDERR:
         _write_spread(line, level, size, out)
-    out[AUTOCORR], inflation = lag_one(line)
+    out[AUTOCORR], inflation = lag_one(line, counts)
     variance = counts.variance * (inflation if options[SERIAL] == AR1 else 1.0)
     write_test(counts, variance, out)
     low, high = sen_interval(search, guide, options[CRITICAL] * np.sqrt(variance))
-    write_line((slope, low, high), (line.x[0], level), size, options, out)
+    write_line((slope, low, high), (pivot(line), level), size, options, out)

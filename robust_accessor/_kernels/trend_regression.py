@@ -8,7 +8,19 @@ from .kendall import count_pairs
 from .m_estimates import m_estimate, ordinary
 from .problem import new_result, prepare
 from .serial import serial_inflation
-from .timeline import HUBER, METHOD, MIN_COUNT, OLS, SEASONS, STRETCH, Timeline, arrange, condense, rank_residuals
+from .timeline import (
+    HUBER,
+    METHOD,
+    MIN_COUNT,
+    OLS,
+    SEASONS,
+    STRETCH,
+    Timeline,
+    arrange,
+    condense,
+    pivot,
+    rank_residuals,
+)
 from .trend import AUTOCORR, PVALUE, STDERR, Z, write_line, write_test
 
 MAX_SEASONS = 400
@@ -16,7 +28,7 @@ MAX_SEASONS = 400
 
 @step
 def fit_line(line: Timeline, method: float) -> tuple[float, float, float, int]:
-    """The slope, the line's value at the first x, the slope's standard error, and its degrees of freedom."""
+    """The slope, the line's value at the pivot, the slope's standard error, and its degrees of freedom."""
     points, n = line.points, len(line.x)
     p = len(points.seasons)
     if p > MAX_SEASONS:
@@ -25,7 +37,7 @@ def fit_line(line: Timeline, method: float) -> tuple[float, float, float, int]:
     data = np.zeros((p + 1, n))
     for season in range(p - 1):
         for i in range(points.seasons[season], points.seasons[season + 1]):
-            data[0, i], data[1, i], data[2, i] = points.y[i], 1.0, points.x[i] - line.x[0]
+            data[0, i], data[1, i], data[2, i] = points.y[i], 1.0, points.x[i] - pivot(line)
             for other in range(1, p - 1):
                 data[2 + other, i] = -1.0 if season == 0 else season == other
     options, head = np.zeros(layout.N_OPTIONS), np.empty(layout.HEAD + p)
@@ -59,8 +71,8 @@ def regression_trend(data: Table, options: Values, out: Values, work: Values) ->
         return
     counts = count_pairs(line.points)
     rank_residuals(line, slope)
-    out[AUTOCORR], inflation = serial_inflation(line, options)
+    out[AUTOCORR], inflation = serial_inflation(line, counts, options)
     write_test(counts, counts.variance * inflation, out)
-    write_line((slope, np.nan, np.nan), (line.x[0], level), size, options, out)
+    write_line((slope, np.nan, np.nan), (pivot(line), level), size, options, out)
     error *= np.sqrt(inflation)
     out[Z], out[PVALUE], out[STDERR] = (slope / error if slope else 0.0, degrees, error * size * options[STRETCH])

@@ -20,6 +20,8 @@ from .timeline import (
     Y,
     arrange,
     condense,
+    main_span,
+    pivot,
     rank_residuals,
     rounding_noise,
 )
@@ -36,14 +38,14 @@ def _from_median_line(data: Table, options: Values, out: Values, work: Values, s
     if counts.slopes > 0 and data.shape[1] >= options[MIN_COUNT]:
         slope = repeated_median(line.points) if siegel else median_slope(start_search(line.points, counts, rest))[0]
         level = rank_residuals(line, slope)
-    _subtract(data, line.x[0], level * size, slope * size, out)
-    return slope * size * (data[X, -1] - data[X, 0]), n < data.shape[1]
+    _subtract(data, pivot(line), level * size, slope * size, out)
+    return slope * size * main_span(data[X]), n < data.shape[1]
 
 
 @step
-def _subtract(data: Table, first: float, level: float, slope: float, out: Values) -> None:
+def _subtract(data: Table, middle: float, level: float, slope: float, out: Values) -> None:
     for i in range(len(out)):
-        out[i] = (data[Y, i] - level) - slope * (data[X, i] - first)
+        out[i] = (data[Y, i] - level) - slope * (data[X, i] - middle)
 
 
 @step
@@ -51,11 +53,23 @@ def _remove_cycle(phases: Values, count: int, interpolate: bool, residuals: Valu
     """Subtract each season's median, or a line between those medians if a season holds many stamps."""
     ordered, order = sorted_with_order(phases)
     knots, levels, size, start = np.empty(count + 2), np.empty(count + 2), 0, 0
+    is_alone, center, low, high = np.zeros(count + 2), median(residuals.copy()), np.inf, -np.inf
     for stop in range(1, len(order) + 1):
         if stop == len(order) or int(ordered[stop]) != int(ordered[start]):
-            size += 1
-            knots[size], levels[size] = ordered[(start + stop) // 2], median(residuals[order[start:stop]])
+            size, own_values = size + 1, residuals[order[start:stop]]
+            knots[size], levels[size], is_alone[size] = (
+                ordered[(start + stop) // 2],
+                median(own_values),
+                stop - start == 1,
+            )
+            if stop - start == 2:  # their mean would share one's blame with the other
+                levels[size] = own_values[int(abs(own_values[1] - center) < abs(own_values[0] - center))]
+            if stop - start > 1:
+                low, high = min(low, levels[size]), max(high, levels[size])
             start = stop
+    for k in range(1, size + 1):
+        if is_alone[k]:  # a lone value may set its own level only near those of the other seasons
+            levels[k] = min(max(levels[k], 2 * low - high), 2 * high - low)
     knots[0], knots[size + 1] = knots[size] - count, knots[1] + count
     levels[0], levels[size + 1] = levels[size], levels[1]
     own = 1
@@ -99,4 +113,4 @@ def regression_residuals(data: Table, options: Values, out: Values, work: Values
     n, size = condense(merged, options, work)
     line = arrange(merged, n, int(options[SEASONS]), work)[0]
     slope, level = fit_line(line, options[METHOD])[:2]
-    _subtract(data, line.x[0], level * size if data.shape[1] >= options[MIN_COUNT] else np.nan, slope * size, out)
+    _subtract(data, pivot(line), level * size if data.shape[1] >= options[MIN_COUNT] else np.nan, slope * size, out)

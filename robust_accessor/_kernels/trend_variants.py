@@ -33,7 +33,7 @@ def rank_trend(data: Table, options: Values, out: Values, work: Values) -> None:
         return
     serial, whitens = options[SERIAL], options[SERIAL] in (float(PREWHITEN), float(TREND_FREE_PREWHITEN))
     n, size = condense(data, options, work)
-    x, y = data[1, :n].copy(), data[0, :n].copy()
+    x, y, middle = data[1, :n].copy(), data[0, :n].copy(), data[1, n // 2]
     # Whitening needs a first fit; the second round then tests the whitened series.
     for is_last in (not whitens, True):
         line, rest = arrange(data, n, int(options[SEASONS]), work)
@@ -50,7 +50,7 @@ def rank_trend(data: Table, options: Values, out: Values, work: Values) -> None:
         n, out[AUTOCORR] = prewhiten(data, line, serial == TREND_FREE_PREWHITEN)
         if n < 2:
             return
-    autocorrelation, inflation = serial_inflation(line, options)
+    autocorrelation, inflation = serial_inflation(line, counts, options)
     if not whitens:
         out[AUTOCORR] = autocorrelation
     variance = hirsch_slack_variance(line) if serial == HIRSCH_SLACK else counts.variance * inflation
@@ -58,4 +58,4 @@ def rank_trend(data: Table, options: Values, out: Values, work: Values) -> None:
     if serial == EXACT:
         out[PVALUE] = exact_pvalue(line.points, kendall_s(counts))
     low, high = sen_interval(search, guide, options[CRITICAL] * np.sqrt(variance))
-    write_line((slope, low, high), (x[0], median(y - slope * (x - x[0]))), size, options, out)
+    write_line((slope, low, high), (middle, median(y - slope * (x - middle))), size, options, out)

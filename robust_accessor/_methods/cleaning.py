@@ -47,7 +47,12 @@ def _exceeds(values: Array, scores: Array, threshold: float) -> Array:
 
 def _hampel(view: View, rule: Rule, window: Window, x: Hashable, options: list[float]) -> Any:
     closed = None if isinstance(window, int | np.integer) else "both"
-    groups = view.segments if x is None else view.segments.sorted_by(Stamps(view.time(x)).positions)
+    groups = view.segments
+    if x is not None:
+        stamps = Stamps(view.time(x))
+        if not stamps.present.all():
+            raise ValueError(f"{stamps.name!r} has missing stamps, whose rows have no neighbours; drop those rows")
+        groups = groups.sorted_by(stamps.positions)
     around = windows(groups, window, lambda: view.time(x), center=True, min_periods=1, closed=closed)
     if rule not in (limits.REPLACE, limits.FLAG):
         return view.transform(rule, clip_limits(options), segments=around)

@@ -21,9 +21,10 @@ TICKS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
 MAX_YEARS = 1_000_000
 DATE_TEXT = re.compile(
-    r"\s*(\d{4}[-/]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d|\d{4}\.\d\d?\.\d|\d\d?/\d{4}|\d{4}-?[QW]\d|\d{8}T|\d{4}年"
-    r"|(\w+,? )?(\d\d?\w{0,2}[-. ]*)?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-., ]+\d)",
-    re.IGNORECASE,
+    r"""\s*( \d{4}[-/]\d\d? | \d\d?[-/.]\d\d?[-/.]\d\d | \d{4}\.\d\d?\.\d | \d\d?/\d{4} | \d{4}-?[MQW]\d | \d{4}年
+    | (19|20)\d\d[01]\d[0-3]\d(T|$) | \d\d?:\d\d
+    | (\w+,?\ )? (\d\d?\w{0,2}[-.\ ]*)? (jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec) [a-z]* [-.,\ ]* \d )""",
+    re.IGNORECASE | re.VERBOSE,
 )
 
 Duration = datetime.timedelta | np.timedelta64
@@ -130,6 +131,8 @@ class Stamps:
 
     def periods(self, months: int) -> tuple[Array, Array]:
         """The number of each stamp's month, quarter or year, from a 1 January; and the share of it gone by."""
+        if not len(self.labels):
+            return np.empty(0, int), np.empty(0)
         starts = self.month_starts(months)
         index = np.searchsorted(starts, self.ticks[0] // self.ticks[1], side="right") - 1
         return index, self.seconds_since(starts[index]) / np.diff(starts)[index]

@@ -53,7 +53,7 @@ def check_combination(method: str, serial: Serial, season: Any, exact: bool, lag
 
 def _seasons(view: View, stamps: Stamps, season: Any) -> tuple[str, int, list[Array]]:
     """The seasons' name and number, each row's season (plus its place in it), and each row's period."""
-    is_dated = stamps.kind == "dates" and len(stamps.labels) > 0
+    is_dated = stamps.kind == "dates"
     if season is None or (isinstance(season, str) and season == "auto" and not is_dated):
         return "none", 0, []
     if isinstance(season, str) and season in ("auto", *CALENDAR) and is_dated:

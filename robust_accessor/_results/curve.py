@@ -15,6 +15,7 @@ from .fit import Fit
 
 ONE_SIGMA = 0.6827
 TESTED_SHARE = 0.3  # of the rows, the farthest; no more can be outliers
+PROBE = 1e-3  # of a parameter's natural size
 MAX_ROUNDS = 50
 NOISE = 1e-9  # of the data's range: the optimiser resolves no smaller residual
 
@@ -39,38 +40,66 @@ class Curve:
             )
         return np.broadcast_to(values, x.shape[1])
 
-    def _sizes(self, params: Array) -> Array:
-        return np.where(params != 0, np.abs(params), np.where(self.start != 0, np.abs(self.start), 1.0))
+    def _shifted(self, x: Array, params: Array, k: int, step: float) -> tuple[Array, Array, float]:
+        """The curve with parameter k a step up and a step down, within its bounds; and the distance between those."""
+        ahead, behind = params.copy(), params.copy()
+        ahead[k], behind[k] = min(params[k] + step, self.upper[k]), max(params[k] - step, self.lower[k])
+        return self(x, ahead), self(x, behind), ahead[k] - behind[k]
 
-    def jacobian(self, x: Array, params: Array) -> Array:
-        """By differences that stay within the bounds."""
-        columns, reaches = [], 1e-6 * np.maximum(self._sizes(params), 1e-3 * np.abs(self.start))
-        for step, reach in zip(np.eye(len(params)), reaches, strict=True):
-            ahead, behind = (np.clip(params + sign * reach * step, self.lower, self.upper) for sign in (1, -1))
-            columns.append((self(x, ahead) - self(x, behind)) / ((ahead - behind) @ step))
-        return np.stack(columns, axis=1)
+    def _natural_sizes(self, x: Array, params: Array, scale: float) -> Array:
+        """For each parameter, the change that moves the curve by about its range, or else bends it.
+
+        A parameter's own size will not do: a peak's position may be 1e9 and its width 1.
+        """
+        here, sizes = self(x, params), np.where(params != 0, np.abs(params), 1.0)
+        reference = max(np.ptp(here), scale) or np.abs(here).max() or 1.0
+        rounding = 1e-14 * np.abs(here).max()
+        for k in range(len(params)):
+            direction = 0
+            for _ in range(30):
+                ahead, behind, distance = self._shifted(x, params, k, PROBE * sizes[k])
+                change = max(np.abs(ahead - here).max(), np.abs(behind - here).max())
+                bend = np.abs(ahead + behind - 2 * here).max() if distance > 1.999 * PROBE * sizes[k] else 0
+                too_far = not (change <= 10 * PROBE * reference and bend <= 10 * PROBE * change + rounding)
+                wanted = -1 if too_far else int(change < PROBE * reference / 10 and direction >= 0)
+                if wanted == 0:
+                    break
+                sizes[k], direction = sizes[k] * 10.0**wanted, wanted
+            else:
+                sizes[k] = abs(params[k]) or 1.0  # the curve does not depend on it here
+        return np.minimum(sizes, self.upper - self.lower)
+
+    def jacobian(self, x: Array, params: Array, sizes: Array | None = None) -> Array:
+        sizes = self._natural_sizes(x, params, 0) if sizes is None else sizes
+        steps = np.maximum(1e-6 * sizes, 4 * np.spacing(np.abs(params)))
+        differences = [self._shifted(x, params, k, step) for k, step in enumerate(steps)]
+        return np.stack([(ahead - behind) / distance for ahead, behind, distance in differences], axis=1)
 
     def _minimise(self, x: Array, y: Array, params: Array, scale: float, robust: bool) -> tuple[Array, bool]:
-        """Parameters and residuals are brought to order 1, so that no tolerance depends on units."""
+        """Moves and residuals are brought to order 1, so that no tolerance depends on units or offsets."""
         from scipy.optimize import least_squares
 
         def loss(squares: Array) -> Array:
             sizes = np.sqrt(squares)
             return np.stack([2 * self.loss.loss(sizes), self.loss.weight(sizes), np.zeros(len(sizes))])
 
-        sizes, tolerance = (np.maximum(self._sizes(params), 1e-3 * np.abs(self.start)), 1e-6 if robust else 1e-13)
+        def moved(move: Array) -> Array:
+            return np.clip(params + (move - 1) * sizes, self.lower, self.upper)
+
+        tolerance = 1e-6 if robust else 1e-13
         with np.errstate(all="ignore"):
+            sizes = self._natural_sizes(x, params, scale)
             found = least_squares(
-                lambda scaled: (self(x, scaled * sizes) - y) / scale,
-                params / sizes,
-                lambda scaled: np.nan_to_num(self.jacobian(x, scaled * sizes) * sizes / scale, posinf=0, neginf=0),
-                bounds=(self.lower / sizes, self.upper / sizes),
+                lambda move: (self(x, moved(move)) - y) / scale,
+                np.ones(len(params)),
+                lambda move: np.nan_to_num(self.jacobian(x, moved(move), sizes) * sizes / scale, posinf=0, neginf=0),
+                bounds=(1 + (self.lower - params) / sizes, 1 + (self.upper - params) / sizes),
                 loss=loss if robust else "linear",
                 ftol=tolerance,
                 xtol=tolerance,
                 gtol=tolerance,
             )
-        return found.x * sizes, bool(found.success)
+        return moved(found.x), bool(found.success)
 
     def _discoveries(self, sizes: Array, degrees: int) -> Array:
         """The outliers among residuals in robust scales, at false discovery rate q."""
@@ -113,12 +142,14 @@ class Curve:
         for slot, value in (head | {layout.Y_CENTER: 0, layout.OBJECTIVE: squares, layout.ITERATIONS: rounds}).items():
             out[slot][...] = value
         out.vector(layout.CENTERS)[...], out.vector(layout.COEF)[...] = 0, params
-        out.covariance[...] = out[layout.SCALE] ** 2 * _inverse_information(self.jacobian(x, params))
+        out.covariance[...] = out[layout.SCALE] ** 2 * _inverse_information(
+            self.jacobian(x, params, self._natural_sizes(x, params, scale))
+        )
         return flags
 
 
 def _inverse_information(jacobian: Array) -> Array:
-    """inverse(J'J); infinite if the data do not determine the parameters."""
+    """inverse(J'J); NaN if the data do not determine the parameters."""
     norms = np.linalg.norm(jacobian, axis=0)
     if not (np.isfinite(norms).all() and norms.all()):
         return np.full((len(norms),) * 2, np.nan)

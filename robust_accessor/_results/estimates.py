@@ -86,7 +86,8 @@ class Estimates:
     @property
     def params(self) -> Array:
         params, centers = self.vector(layout.COEF).copy(), self.vector(layout.CENTERS)
-        params[..., 0] += self[layout.Y_CENTER] - np.where(centers == 0, 0, params * centers).sum(axis=-1)
+        with np.errstate(over="ignore", invalid="ignore"):
+            params[..., 0] += self[layout.Y_CENTER] - np.where(centers == 0, 0, params * centers).sum(axis=-1)
         return params
 
     @property

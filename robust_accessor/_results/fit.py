@@ -11,6 +11,7 @@ from .._engine.checks import choice, listing, number
 from .._engine.statistic import Array
 from .._kernels import layout
 from .estimates import Design, Estimates, critical_value, two_sided_pvalues
+from .leverage import CLASSES, predictor_distances
 from .report import Report, Reported, counted, row_counts, short
 from .rows import Immutable
 
@@ -54,7 +55,8 @@ class Fit(Immutable, Reported):
 
     def _limits(self, level: float) -> tuple[Array, Array]:
         reach = critical_value(level, self._degrees)[:, None] * self._inference.errors
-        return self._estimates.params - reach, self._estimates.params + reach
+        with np.errstate(over="ignore", invalid="ignore"):
+            return self._estimates.params - reach, self._estimates.params + reach
 
     def _gradient(self, x: Array, codes: Array | None) -> Array:
         """The derivatives of the predictor by the coefficients, a row for each observation."""
@@ -137,6 +139,21 @@ class Fit(Immutable, Reported):
     def _objective(self) -> Array:
         return self._estimates[layout.OBJECTIVE]
 
+    @property
+    def _leverage(self) -> Array:
+        """Of the model, linearised at its estimates."""
+        with np.errstate(all="ignore"):
+            unit_covariance = self._estimates.covariance / self._estimates[layout.SCALE][:, None, None] ** 2
+            return (
+                self._case_weights
+                * self._weights
+                * self._sandwiched(self._gradient(self._design.x, None), unit_covariance, None)
+            )
+
+    @cached_property
+    def _distances(self) -> tuple[Array, Array, int]:
+        return predictor_distances(self._design)
+
     # By term
 
     def _by_term(self, values: Array, name: str) -> Any:
@@ -168,6 +185,18 @@ class Fit(Immutable, Reported):
         columns = {"params": self._estimates.params, "bse": self._inference.errors, "low": low, "high": high}
         return self._design.rows.table(columns | {"pvalues": self._pvalues}, self._design.terms)
 
+    @property
+    def slope(self) -> Any:
+        """The coefficient of the only predictor."""
+        if self._estimates.p != 1 + self._design.intercept:
+            raise AttributeError("only a fit with one predictor has a slope; see params")
+        return self._overall(self._estimates.params[:, -1], "slope")
+
+    @property
+    def intercept(self) -> Any:
+        """The constant term, or 0 for a fit without one."""
+        return self._overall(self._estimates.params[:, 0] * self._design.intercept, "intercept")
+
     # By row
 
     @property
@@ -189,8 +218,21 @@ class Fit(Immutable, Reported):
 
     @property
     def outliers(self) -> pd.Series:
-        """True where the residual is beyond the cut-off, or the response is infinite."""
-        return self._design.rows.by_row(self._flags | np.isinf(self._design.y), "outliers")
+        """True where the residual is beyond the cut-off, or the row holds an infinite value."""
+        return self._design.rows.by_row(
+            self._flags | np.isinf(self._design.y) | np.isinf(self._design.x).any(axis=0), "outliers"
+        )
+
+    def diagnostics(self) -> pd.DataFrame:
+        """For each row: ``std_resid``, ``leverage``, the robust ``distance`` of its predictors, and its ``class``.
+
+        The classes are those of Rousseeuw and van Zomeren (1990): regular, vertical outlier, good
+        leverage and bad leverage.
+        """
+        distances, is_far, _ = self._distances
+        codes = np.where(np.isnan(self._residuals), -1, self._flags + 2 * is_far)
+        columns = {"std_resid": self._standardised, "leverage": self._leverage, "distance": distances}
+        return pd.DataFrame(columns | {"class": pd.Categorical.from_codes(codes, CLASSES)}, self._design.rows.index)
 
     # Overall
 

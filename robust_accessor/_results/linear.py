@@ -6,16 +6,13 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from .._engine.statistic import Array
+from .._engine import run
+from .._engine.statistic import Array, Field, Rule
 from .._kernels import layout
 from ..losses import Loss
 from .estimates import Estimates
 from .fit import Fit
-from .scatter import estimate_scatter
-
-CLASSES = ("regular", "vertical outlier", "good leverage", "bad leverage")
 
 
 class LinearFit(Fit):
@@ -97,18 +94,6 @@ class LinearFit(Fit):
         )
 
     @property
-    def slope(self) -> Any:
-        """The coefficient of the only predictor."""
-        if self._estimates.p != 1 + self._design.intercept:
-            raise AttributeError("only a fit with one predictor has a slope; see params")
-        return self._overall(self._estimates.params[:, -1], "slope")
-
-    @property
-    def intercept(self) -> Any:
-        """The constant term, or 0 for a fit without one."""
-        return self._overall(self._estimates.params[:, 0] * self._design.intercept, "intercept")
-
-    @property
     def threshold(self) -> Any:
         """The size of residual beyond which a row is an outlier."""
         by_cutoff = self._cutoff * self._estimates[layout.SCALE]
@@ -125,35 +110,16 @@ class LinearFit(Fit):
 
     @cached_property
     def _leverage(self) -> Array:
-        """Least squares gives inverse(X'X) times its variance, so a response of noise stands in for y."""
-        noise = np.where(self._design.used, np.random.default_rng(0).normal(size=len(self._design.y)), np.nan)
-        plain = self._refit(self._estimator.least_squares(), y=noise)
-        with np.errstate(invalid="ignore"):
-            x = self._design.x.T - self._design.rows.spread(plain.vector(layout.CENTERS))
-            return self._case_weights * self._sandwiched(
-                x, plain.covariance / plain[layout.SCALE][:, None, None] ** 2, None
-            )
-
-    @cached_property
-    def _distances(self) -> tuple[Array, Array, int]:
-        """Robust distances among the predictors, whether each is beyond its cut-off, and how many predictors count."""
         design = self._design
-        # Dummies are left out: most rows share their value, which would put the rest infinitely far.
-        continuous = [term for term in design.x if len(pd.unique(term[design.used])) > 2]
-        if not continuous:
-            return self._residuals * 0, np.zeros(len(design.y), bool), 0
-        scatter = estimate_scatter(
-            np.where(design.used, continuous, np.nan), pd.RangeIndex(len(continuous)), design.rows
+        statistic = self._estimator.least_squares().statistic(
+            self._estimates.p, design.intercept, design.case_weights is not None, False
         )
-        return scatter.distances.to_numpy(), scatter.outliers.to_numpy(), len(continuous)
+        statistic = replace(statistic, kernel="m_estimates.leverage", fields=(Field("hat"),), kind="rows", width=0)
+        hat = run.transform(
+            Rule(_second, ("hat",), "scores"), statistic, design.y, design.rows.segments, design.covariates
+        )
+        return np.where(np.isnan(self._residuals), np.nan, hat)
 
-    def diagnostics(self) -> pd.DataFrame:
-        """For each row: ``std_resid``, ``leverage``, the robust ``distance`` of its predictors, and its ``class``.
 
-        The classes are those of Rousseeuw and van Zomeren (1990): regular, vertical outlier, good
-        leverage and bad leverage.
-        """
-        distances, is_far, _ = self._distances
-        codes = np.where(np.isnan(self._residuals), -1, self._flags + 2 * is_far)
-        columns = {"std_resid": self._standardised, "leverage": self._leverage, "distance": distances}
-        return pd.DataFrame(columns | {"class": pd.Categorical.from_codes(codes, CLASSES)}, self._design.rows.index)
+def _second(values: Array, hat: Array) -> Array:
+    return np.broadcast_to(hat, values.shape)

@@ -116,6 +116,17 @@ class LogitFit(Fit):
             return 1 - self._deviance / (2 * (events * np.log1p(others / events) + others * np.log1p(events / others)))
 
     @property
+    def _leverage(self) -> Array:
+        probability = self._design.y - self._residuals
+        return super()._leverage * probability * (1 - probability)
+
+    @property
+    def rsquared_adj(self) -> Any:
+        """McFadden's, with one unit of log-likelihood charged for each term."""
+        with np.errstate(all="ignore"):
+            return self._overall(1 - (1 - self._rsquared) * self._aic / self._deviance, "rsquared_adj")
+
+    @property
     def llf(self) -> Any:
         """The log-likelihood, without any penalty. ``objective`` is minus the penalised one."""
         return self._overall(-self._deviance / 2, "llf")

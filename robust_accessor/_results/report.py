@@ -10,7 +10,7 @@ import pandas as pd
 MAX_ROWS = 30
 # No colours of its own, so that it suits light and dark themes. The classes keep MathJax off "$" in names.
 PAGE = """<div class="robust-report tex2jax_ignore mathjax_ignore"><style>
-.robust-report table {{border-collapse: collapse; border: none; margin: 0.4em 0; font-variant-numeric: tabular-nums}}
+.robust-report table {{border-collapse: collapse; border: none; margin: 0.4em 0; color: inherit; font: inherit}}
 .robust-report th, .robust-report td {{border: none; padding: 0.2em 0.7em; text-align: right}}
 .robust-report tbody th {{text-align: left}}
 .robust-report thead {{border-bottom: 1px solid currentColor}}

@@ -44,6 +44,7 @@ class Rows:
     index: pd.Index
     segments: Segments
     groups: pd.Index | None = None
+    by_name: bool = False  # whether new rows can be given a group by looking up columns or levels
 
     @cached_property
     def codes(self) -> Array:
@@ -64,6 +65,10 @@ class Rows:
     def codes_of(self, new: pd.DataFrame) -> Array | None:
         if self.groups is None:
             return None
+        if not self.by_name:
+            if new.index.equals(self.index):
+                return self.codes
+            raise ValueError("these groups were computed, so new rows cannot be placed in them; group by a column")
         names = list(self.groups.names)
         if not all(name is not None and (name in new.columns or name in new.index.names) for name in names):
             raise KeyError(f"to predict by group, the new data need the group keys {listing(names)}")

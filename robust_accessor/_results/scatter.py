@@ -36,7 +36,7 @@ def _consistency(share: Any, degrees: Array) -> Array:
 
 
 def checked_coverage(h: float | None, n: int | None, p: int) -> float:
-    """The kernels' option for `h`. Groups, whose n is None, hold a count within their own bounds."""
+    """The kernels' option for `h`. With groups n is None, and those that a count does not suit are not fitted."""
     if h is None:
         return 0
     if isinstance(h, Integral):

@@ -6,6 +6,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
 from ..._engine.statistic import Array
 
@@ -29,7 +30,7 @@ def points(ax: Axes, x: Any, y: Any, flags: Array, label: str = "data") -> None:
     x, y, is_many = np.asarray(x), np.asarray(y), len(flags) > MANY
     ax.plot(x[~flags], y[~flags], ".", color=DATA, markersize=1 if is_many else 6, rasterized=is_many, label=label)
     if flags.any():
-        size = 2 if flags.sum() > MANY / 10 else 6
+        size = 1 if flags.sum() > MANY / 10 else 6
         ax.plot(x[flags], y[flags], "x", color=OUTLIER, markersize=size, rasterized=is_many, label="outliers")
 
 
@@ -46,6 +47,8 @@ def name_rows(ax: Axes, x: Array, y: Array, index: pd.Index, extremity: Array) -
 
 def finish(ax: Axes, title: Any, xlabel: Any, ylabel: Any, legend: bool = True) -> Axes:
     ax.set(title=literal(title), xlabel=literal(xlabel), ylabel=literal(ylabel))
+    if isinstance(locator := ax.xaxis.get_major_locator(), AutoDateLocator):
+        ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))
     if legend:
         is_many = any(line.get_rasterized() for line in ax.lines)
         ax.legend(loc="upper left" if is_many else "best", fontsize="small")  # "best" tests every point
