@@ -100,6 +100,15 @@ def test_rolling_equals_pandas(window, center, closed, df):
     )
 
 
+@pytest.mark.parametrize("shape", naive.SHAPES)
+@pytest.mark.parametrize("window", [200, 201, 333, "400s"])
+def test_long_windows_equal_pandas(shape, window, rng):
+    values = naive.SHAPES[shape](rng, 4000)
+    s = pd.Series(np.append(values, values[::-1]), pd.to_timedelta(rng.integers(0, 3, 8000).cumsum(), "s"))
+    s[rng.random(8000) < 0.03] = np.nan
+    assert_series_equal(s.robust.rolling(window, 1).median(), s.rolling(window, 1).median(), rtol=1e-15, atol=0)
+
+
 def test_other_windows_of_pandas(df):
     s = df.drop_duplicates("time").sort_values("time").set_index("time")["w"]
     for obj, options in [

@@ -9,7 +9,7 @@ import numpy as np
 from . import long_series, long_sorting
 from .blocks import LARGEST, LONG, Block, floats, gather, plan
 from .segments import Segments
-from .statistic import COUNT, Array, Rule, Statistic, load
+from .statistic import COUNT, Array, Field, Rule, Statistic, load
 from .threads import pieces, run_tasks, workers
 
 WORK_PER_ROW, WORK_FLOOR = 28, 2048  # scratch memory for a kernel; pages that it leaves alone cost nothing
@@ -69,7 +69,7 @@ class _Sweep:
             for values, fields in zip(table, out[:, 0], strict=True):
                 _summarise_alone(statistic, values, options, min_count, fields)
         else:
-            work = np.empty(6 * longest + WORK_FLOOR)
+            work = np.empty(11 * longest + WORK_FLOOR)
             load("sweep.sweep_summary")(
                 load(statistic.kernel), floats(table), starts, stops, min_count, options, out, work
             )
@@ -113,20 +113,38 @@ def _prepare(statistic: Statistic, values: Array, covariates: Sequence[Array], s
     return _Sweep(statistic, arrays[0], arrays[1:], segments, core)
 
 
+def _is_one_short_series(statistic: Statistic, values: Array, segments: Segments) -> bool:
+    """Planning blocks would then take longer than the work."""
+    is_whole = len(segments) == 1 and segments.order is None and not segments.windows
+    return is_whole and statistic.kind == "summary" and values.ndim == 1 and segments.end == len(values) < LONG
+
+
+def _summarise_short(statistic: Statistic, values: Array, segments: Segments) -> Array:
+    out = np.full((1, len(statistic.fields) + 1), np.nan)
+    _summarise_alone(statistic, values, np.array(statistic.options, float), max(segments.min_count, 1), out[0])
+    return out
+
+
+def _column(field: Field, out: Array, k: int) -> Array:
+    column = out[..., k]
+    return np.where(np.isnan(column), out[..., -1] if field == COUNT else 0, column) if field.count else column
+
+
 def reduce(
     statistic: Statistic, values: Array, segments: Segments, covariates: Sequence[Array] = (), core: int = 1
 ) -> list[Array]:
     """An array for each field, in which the segments replace the last `core` axes."""
+    if _is_one_short_series(statistic, values, segments):
+        out = _summarise_short(statistic, values, segments)
+        return [_column(field, out, k).astype(field.dtype) for k, field in enumerate(statistic.fields)]
     sweep = _prepare(statistic, values, covariates, segments, core)
     results: list[Array] = [np.empty((*sweep.lanes, len(segments)), field.dtype) for field in statistic.fields]
 
     def visit(block: Block) -> None:
         out = sweep.compute(block)[2]
         for k, field in enumerate(statistic.fields):
-            column, target = out[..., k], results[k][(*block.lanes, block.segments)]
-            if field.count:
-                column = np.where(np.isnan(column), out[..., -1] if field == COUNT else 0, column)
-            target[...] = column.reshape(target.shape)
+            target = results[k][(*block.lanes, block.segments)]
+            target[...] = _column(field, out, k).reshape(target.shape)
 
     sweep.run(visit)
     return [result[0] for result in results]
@@ -148,9 +166,13 @@ def transform(
     rule: Rule, statistic: Statistic, values: Array, segments: Segments, covariates: Sequence[Array] = (), core: int = 1
 ) -> Array:
     """The rule applied to each value, with the statistic of its group or of the window around it."""
+    used = [[field.name for field in statistic.fields].index(name) for name in rule.uses]
+    if _is_one_short_series(statistic, values, segments):
+        with np.errstate(all="ignore"):
+            new = rule.function(values.astype(float), *_summarise_short(statistic, values, segments)[0, used])
+            return new.astype(rule.dtype(values.dtype))
     sweep = _prepare(statistic, values, covariates, segments, core)
     result = np.empty_like(sweep.values, rule.dtype(values.dtype))
-    used = [[field.name for field in statistic.fields].index(name) for name in rule.uses]
 
     def store(target: Array, rows: slice, table: Array, fields: list[Array]) -> None:
         with np.errstate(all="ignore"):

@@ -55,7 +55,8 @@ def huber_location(ordered: Values, options: Values, out: Values) -> None:
             u = (ordered[i] - center) / reach - shift
             pull += min(max(u, -1.0), 1.0)
             inside += abs(u) < 1
-        if abs(pull) <= 1e-13 * len(ordered):
+        if abs(pull) <= 1e-9 * inside:  # the last step is exact, and another would chase rounding
+            shift += pull / max(inside, 1)
             break
         low, high = (shift, high) if pull > 0 else (low, shift)
         shift += pull / inside

@@ -14,6 +14,7 @@ from .sorting import run_end
 
 DIRECT = 12  # this few medians are computed one by one; so are all of a short series
 SHORT = 48
+SAMPLED = 7  # medians from which a pivot is chosen
 
 
 @lean
@@ -74,11 +75,11 @@ def _ranked_median(points: Points, partners: Integers, seasons: Integers, rank: 
         rows = np.flatnonzero(open_points)
         if len(rows) <= DIRECT or n <= SHORT * (len(points.seasons) - 1):
             break
-        for k in range(3):
+        for k in range(SAMPLED):
             state = next_random(state)
             i = rows[random_below(state, len(rows))]
             medians[k] = _point_median(points, seasons[i], i, scratch)
-        pivot = select(medians[:3], 3 * rank // len(rows))
+        pivot = select(medians[:SAMPLED], SAMPLED * rank // len(rows))
         margin, remaining = max(4 * ROUNDING * abs(pivot), TINY), len(rows)
         # Points within rounding of the pivot are split off together, however many they are.
         for trial in (pivot - margin, pivot + margin):

@@ -2,24 +2,49 @@
 
 import numpy as np
 
-from .compile import Cube, ReadIntegers, ReadTable, SeriesKernel, SummaryKernel, Table, Values, at, inline, lean_kernel
+from .compile import (
+    Cube,
+    ReadIntegers,
+    ReadTable,
+    SeriesKernel,
+    SummaryKernel,
+    Table,
+    Values,
+    at,
+    inline,
+    integer,
+    lean_kernel,
+)
 from .machine import exchange_sorted, move, recast
-from .sorting import count_below, sort_into, sort_space
+from .sorting import count_below, is_sorted, sort_into, sort_space
 
 SHORT_WINDOW = 200  # up to here, rewriting a whole window beats searching it
 
 
 @inline
-def _exchange(window: Values, n: int, leaving: float, entering: float) -> int:
-    """Swap one value of a sorted window for another, either of which may be NaN; return the new size."""
+def _exchange(held: Values, first: int, n: int, leaving: float, entering: float) -> tuple[int, int]:
+    """Swap one of the sorted held[first : first + n] for another, either maybe NaN; return their new place."""
     leaves, enters = not np.isnan(leaving), not np.isnan(entering)
-    hole = count_below(window[:n], leaving) if leaves else n
-    place = count_below(window[:n], entering) if enters else n
+    if leaving == entering or not (leaves or enters):
+        return first, n
+    hole = count_below(held[first : first + n], leaving) if leaves else n
+    place = count_below(held[first : first + n], entering) if enters else n
     place -= place > hole
-    if leaves or enters:
-        move(window, hole if place >= hole else place + 1, hole + 1 if place >= hole else place, abs(place - hole))
-        window[at(place)] = entering
-    return n + enters - leaves
+    if n > SHORT_WINDOW and 2 * abs(place - hole) > n and leaves and enters:
+        # Moving what lies outside the two places is less work: none at all, if the data rise steadily.
+        if not 1 < first < len(held) - n - 2:
+            move(held, (len(held) - n) // 2, first, n)
+            first = (len(held) - n) // 2
+        low, high, way = (hole, place + 1, 1) if place > hole else (place, hole + 1, -1)
+        move(held, first + way, first, low)
+        move(held, first + high + way, first + high, n - high)
+        first += way
+    elif place >= hole:
+        move(held, first + hole, first + hole + 1, place - hole)
+    else:
+        move(held, first + place + 1, first + place, hole - place)
+    held[at(first + place)] = entering
+    return first, n + enters - leaves
 
 
 @lean_kernel
@@ -37,14 +62,15 @@ def sweep_summary(
     longest = 0
     for segment in range(len(starts)):
         longest = max(longest, stops[segment] - starts[segment])
-    # Two buffers for the sorted values, each with a sentinel before them and padding behind.
-    held, spare, present = work[: longest + 10], work[longest + 10 : 2 * longest + 20], work[2 * longest + 20 :]
+    # Two buffers for the sorted values, each with a sentinel before them and room behind.
+    room = 3 * longest + 10
+    held, spare, present = work[:room], work[room : 2 * room], work[2 * room :]
     order = recast(present[longest:], np.uint32, (longest,))
     space = recast(present[2 * longest :], np.uint32, (sort_space(longest),))
     held[0] = spare[0] = -np.inf
     for lane in range(len(block)):
         values = block[lane]
-        n = held_start = held_stop = 0
+        first, n, held_start, held_stop = 1, 0, 0, 0
         for segment in range(len(starts)):
             start, stop = starts[segment], stops[segment]
             moves = max(start - held_start, stop - held_stop)
@@ -52,23 +78,30 @@ def sweep_summary(
                 for k in range(moves):
                     leaving = values[at(held_start + k)] if held_start + k < start else np.nan
                     entering = values[at(held_stop + k)] if held_stop + k < stop else np.nan
-                    if n <= SHORT_WINDOW and leaving > -np.inf and not np.isnan(entering):
+                    if longest <= SHORT_WINDOW and leaving > -np.inf and not np.isnan(entering):
                         held[at(n + 1)] = np.inf
                         exchange_sorted(held, spare, n, leaving, entering)
                         held, spare = spare, held
                     else:
-                        n = _exchange(held[1:], n, leaving, entering)
+                        if first + n + 2 > len(held):
+                            move(held, 1, first, n)
+                            first = 1
+                        first, n = _exchange(held, integer(first), integer(n), leaving, entering)
             else:
-                n = 0
+                first, n = 1, 0
                 for row in range(start, stop):
                     present[at(n)] = values[at(row)]
                     n += not np.isnan(values[at(row)])
-                sort_into(present[:n], held[1:], order, space)
+                if is_sorted(present[:n]):
+                    for i in range(n):
+                        held[at(1 + i)] = present[i]
+                else:
+                    sort_into(present[:n], held[1:], order, space)
             held_start, held_stop = start, stop
             fields = out[lane, segment]
             fields[-1] = n
             if n >= min_count:
-                summary(held[1 : n + 1], options, fields[:-1])
+                summary(held[first : first + n], options, fields[:-1])
 
 
 @lean_kernel
