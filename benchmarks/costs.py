@@ -16,7 +16,7 @@ began = time.perf_counter()
 import robust_accessor
 imported = time.perf_counter()
 df[0].robust.mad(), df[0].robust.sigma_clip(), df.robust.theilsen(0, 1), xr.DataArray(df).robust.trend()
-print(f"import {imported - began:.2f} s; first mad, sigma_clip, theilsen and trend {time.perf_counter() - imported:.1f} s")
+print(f"import {imported - began:.2f} s; the four first calls {time.perf_counter() - imported:.1f} s")
 """
 
 with tempfile.TemporaryDirectory() as cache:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .compile import Integers, Order, Values, at, inline, lean, outline, step
+from .compile import Integers, Order, Values, at, inline, lean, outline
 from .machine import fma, recast
-from .sorting import count_inversions, is_sorted, run_end, sort_into, sort_space, sorted_with_order
+from .sorting import count_inversions, is_sorted, run_end, sort_into, sort_space
 
 
 class Points(NamedTuple):
@@ -29,8 +29,8 @@ class Points(NamedTuple):
 def make_points(x: Values, y: Values, seasons: Integers, work: Values) -> tuple[Points, Values]:
     """Points with scratch memory cut from `work`, and the rest of `work`."""
     n = len(x)
-    used = 2 * n + (n + sort_space(n)) // 2 + 1
-    integers = recast(work[2 * n :], np.uint32, (n + sort_space(n),))
+    used = 2 * n + n + sort_space(n) // 2 + 1
+    integers = recast(work[2 * n :], np.uint32, (2 * n + sort_space(n),))
     return Points(x, y, seasons, work[:n], work[n : 2 * n], integers[:n], integers[n:]), work[used:]
 
 
@@ -64,14 +64,17 @@ def _rounding_error(x: float, y: float, slope: float) -> float:
     return error if np.isfinite(error) else 0.0
 
 
-@step
-def _break_ties(x: Values, y: Values, slope: float, rows: Order, errors: Values) -> None:
+@outline
+def _break_ties(x: Values, y: Values, slope: float, rows: Order, errors: Values, spare: Values, space: Order) -> None:
     for k in range(len(rows)):
         errors[k] = _rounding_error(x[rows[k]], y[rows[k]], slope)
     if not is_sorted(errors):
-        before, order = rows.copy(), sorted_with_order(errors)[1]
+        before = space[sort_space(len(rows)) :]
         for k in range(len(rows)):
-            rows[k] = before[order[k]]
+            before[k] = rows[k]
+        sort_into(errors, spare, rows, space)
+        for k in range(len(rows)):
+            rows[k] = before[rows[k]]
 
 
 @lean
@@ -92,7 +95,8 @@ def sort_residuals(points: Points, slope: float) -> int:
         while first < len(x):
             last = run_end(ordered, first)
             if last - first > 1:
-                _break_ties(x, y, slope, order[first:last], keys[first:last])
+                tied = slice(first, last)
+                _break_ties(x, y, slope, order[tied], keys[tied], ordered[tied], points.space[start:])
             first = last
         below += count_inversions(order, points.space[start:])
     return below

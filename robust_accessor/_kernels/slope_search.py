@@ -16,7 +16,7 @@ from .ordered import ranked_deviation
 from .pairs import Points, list_crossings, pair_slope, sort_residuals
 from .screening import LENIENT, STRICT, Screens, list_unsettled, make_screens, screen
 from .selection import midpoint, next_random, random_below, select, smallest
-from .sorting import sort_into, sort_space
+from .sorting import sort_short, sort_space
 
 FEW = 96  # this many slopes are sorted faster than one of them is selected
 SECANT_STEPS = 6
@@ -62,7 +62,7 @@ def start_search(points: Points, counts: Kendall, work: Values) -> Search:
 
 @outline
 def _sorted_few(search: Search, size: int) -> Values:
-    sort_into(search.found[:size], search.few, search.order, search.order[FEW:])
+    sort_short(search.found[:size], search.few, search.order, search.order[FEW:])
     return search.few[:size]
 
 

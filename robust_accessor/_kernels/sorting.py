@@ -17,8 +17,21 @@ def sort_space(n: int) -> int:
     return n + n // 8 + 2 * min(n, CACHED) + 3 * COUNT_WIDTH
 
 
+@inline
+def _mend(ordered: Values, order: Order, n: int) -> None:
+    for i in range(1, n):
+        key = ordered[at(i)]
+        if key < ordered[at(i - 1)]:
+            row, j = order[at(i)], i
+            while j > 0 and key < ordered[at(j - 1)]:
+                ordered[at(j)], order[at(j)] = ordered[at(j - 1)], order[at(j - 1)]
+                j -= 1
+            ordered[at(j)], order[at(j)] = key, row
+
+
 @lean
-def _place_by_rank(keys: Values, ordered: Values, order: Order, space: Order) -> None:
+def sort_short(keys: Values, ordered: Values, order: Order, space: Order) -> None:
+    """Place each of one or more keys by the number of smaller ones."""
     n = len(keys)
     padded = n + COUNT_WIDTH
     rounded, seen = recast(space[padded:], np.float32, (padded,)), space[2 * padded : 2 * padded + n]
@@ -36,9 +49,10 @@ def _place_by_rank(keys: Values, ordered: Values, order: Order, space: Order) ->
         seen[rank] += 1
         ordered[place] = keys[i]
         order[place] = i
+    _mend(ordered, order, n)
 
 
-@inline
+@outline
 def _finite_range(keys: Values) -> tuple[float, float]:
     low, high = np.inf, -np.inf
     for i in range(len(keys)):
@@ -48,7 +62,7 @@ def _finite_range(keys: Values) -> tuple[float, float]:
     return low, high
 
 
-@lean
+@outline
 def _place_in_buckets(keys: Values, ordered: Values, order: Order, space: Order) -> int:
     """Group the keys into buckets of equal width, and return the size of the fullest.
 
@@ -93,46 +107,39 @@ def is_sorted(keys: Values) -> bool:
 
 
 @step
-def _split_crowded(ordered: Values, order: Order, space: Order) -> None:
-    pending = np.empty((len(ordered) // CROWDED + 1, 2), np.int64)
-    waiting, first, size = 0, 0, len(ordered)
+def _sort_long(keys: Values, ordered: Values, order: Order, space: Order) -> None:
+    n = len(keys)
+    pending, waiting, first, size = np.empty(2 * (n // CROWDED + 1), np.uint32), 0, 0, n
+    source, earlier, is_repeat = keys, order, False
     while True:
+        rows = order[first : first + size]
+        fullest = _place_in_buckets(source, ordered[first : first + size], rows, space)
+        for i in range(size if is_repeat else 0):
+            rows[i] = earlier[rows[i]]
         start = first
-        for bucket in range(2 * size if size <= CACHED else PIECES):
+        for bucket in range(0 if fullest <= CROWDED else 2 * size if size <= CACHED else PIECES):
             stop = first + integer(space[size + bucket])
             if stop - start > CROWDED and not is_sorted(ordered[start:stop]):
-                pending[waiting, 0], pending[waiting, 1] = start, stop - start
-                waiting += 1
+                pending[waiting], pending[waiting + 1] = start, stop - start
+                waiting += 2
             start = stop
         if waiting == 0:
-            return
-        waiting -= 1
-        first, size = pending[waiting, 0], pending[waiting, 1]
-        run, rows = ordered[first : first + size], order[first : first + size]
-        earlier = rows.copy()
-        _place_in_buckets(run.copy(), run, rows, space)
+            break
+        waiting -= 2
+        first, size = integer(pending[waiting]), integer(pending[waiting + 1])
+        source, earlier, is_repeat = np.empty(size), np.empty(size, np.uint32), True
         for i in range(size):
-            rows[i] = earlier[rows[i]]
+            source[i], earlier[i] = ordered[first + i], order[first + i]
+    _mend(ordered, order, n)
 
 
-@lean
+@outline
 def sort_into(keys: Values, ordered: Values, order: Order, space: Order) -> None:
     """Write the sorted keys and their positions. NaN is not allowed; ties keep their order."""
-    n = len(keys)
-    if n == 0:
-        return
-    if n <= SHORT:
-        _place_by_rank(keys, ordered, order, space)
-    elif _place_in_buckets(keys, ordered, order, space) > CROWDED:
-        _split_crowded(ordered[:n], order, space)
-    for i in range(1, n):
-        key = ordered[at(i)]
-        if key < ordered[at(i - 1)]:
-            row, j = order[at(i)], i
-            while j > 0 and key < ordered[at(j - 1)]:
-                ordered[at(j)], order[at(j)] = ordered[at(j - 1)], order[at(j - 1)]
-                j -= 1
-            ordered[at(j)], order[at(j)] = key, row
+    if len(keys) > SHORT:
+        _sort_long(keys, ordered, order, space)
+    elif len(keys) > 0:
+        sort_short(keys, ordered, order, space)
 
 
 @outline

@@ -28,7 +28,7 @@ class Timeline(NamedTuple):
     ranks: Values
 
 
-@lean
+@outline
 def _merge_periods(data: Table, scratch: Values) -> int:
     """Replace the rows of each period by their medians, and return how many rows that leaves."""
     n = size = 0
