@@ -296,6 +296,7 @@ def test_cell_fits_align_predictors_and_survive_netcdf(rng, tmp_path):
         (("y", ["x0", "flat"]), ValueError, "'flat' is constant"),
         (("y", "flat"), ValueError, "'flat' is constant"),
         (("sparse", "x0"), ValueError, "only 2 of 30"),
+        (("y", "empty"), ValueError, "nothing is in 'empty'"),
         (("y", "nope"), KeyError, "'nope'.*'x0'"),
         (("y ~ nope",), KeyError, "'nope'"),
         (("y ~ x0 +",), ValueError, "cannot read"),
@@ -307,7 +308,9 @@ def test_cell_fits_align_predictors_and_survive_netcdf(rng, tmp_path):
 )
 @pytest.mark.parametrize("method", ["theilsen", "mm"])
 def test_bad_models_name_the_cause(method, model, error, message, rng):
-    df = simulate(rng, 30, 2)[0].assign(sum=lambda df: df.x0 + df.x1, flat=0.1, sparse=[1, 2] + [None] * 28)
+    df = simulate(rng, 30, 2)[0].assign(
+        sum=lambda df: df.x0 + df.x1, flat=0.1, empty=np.nan, sparse=[1, 2] + [None] * 28
+    )
     df = df.assign(date=pd.date_range("2000", periods=30).astype(str), comma=[f"{k},5" for k in range(30)])
     with pytest.raises(error, match=message):
         fit(df, method, *model)

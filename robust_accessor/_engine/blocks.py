@@ -13,6 +13,7 @@ from .threads import pieces, workers
 
 LARGEST = 1 << 17  # values in a block
 SMALLEST = 1 << 15  # at a cost of 1: less would not repay the hand-over to a thread
+SLOWEST = 1 << 24  # likewise: more would keep the progress bar and Ctrl-C waiting
 LONG = 1 << 14  # a longer series is summarised on its own
 CACHE_LINE = 8
 
@@ -43,7 +44,9 @@ def plan(shape: tuple[int, ...], interleaved: bool, segments: Segments, statisti
     longest = int(sizes.max())
     # A sliding window costs about the same at every row, so many of them need no running total.
     work = np.arange(1, count + 1, 64) * (2 + longest // 256) if slides else np.cumsum(sizes + 4)
-    budget = int(min(max(lanes * work[-1] / (4 * workers()), SMALLEST / statistic.cost), LARGEST))
+    budget = int(
+        min(max(lanes * work[-1] / (4 * workers()), SMALLEST / statistic.cost), LARGEST, SLOWEST / statistic.cost)
+    )
     # Lanes that share cache lines are gathered together.
     together = min(CACHE_LINE, max(lanes // workers(), 1)) if interleaved and longest <= LARGEST else 1
     if slides:  # a block must sort its first window

@@ -4,14 +4,13 @@ import math
 
 import numpy as np
 
+from .._kernels.layout import BY_MEAN, BY_STD, MAX_PASSES
 from .blocks import floats
 from .long_series import PIECE, draw_sample, summarise
 from .statistic import Array, load
 from .threads import pieces, run_tasks
 
 BUCKETS = 256
-# Of the clipping kernels' options.
-MAX_PASSES, BY_MEAN, BY_STD = 2, 3, 4
 
 
 class _Buckets:

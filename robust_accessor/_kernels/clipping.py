@@ -6,6 +6,7 @@ Kernels that serve a cleaning rule fill `out` as `write_limits` does.
 import numpy as np
 
 from .compile import Values, at, inline, kernel, lean, lean_kernel
+from .layout import BY_MEAN, BY_STD, LOWER, MAX_PASSES, MIN_SCALE, SMALL_SAMPLE, TIES, UPPER
 from .ordered import finite_part, mean, median_deviation, ranked_deviation, standard_deviation
 from .selection import MAD_TO_SIGMA, midpoint, sorted_median
 from .sorting import count_below, count_up_to
@@ -67,14 +68,14 @@ def tie_proof_scale(ordered: Values, middle: float, mad: float, factor: float) -
 
 @inline
 def _center_and_scale(ordered: Values, options: Values) -> tuple[float, float]:
-    by_mean, by_std, ties, small_sample, min_scale = (options[3], options[4], options[5], options[6], options[7])
+    by_mean, by_std, ties, min_scale = options[BY_MEAN], options[BY_STD], options[TIES], options[MIN_SCALE]
     middle = sorted_median(ordered)
     average = mean(ordered) if by_mean or by_std else np.nan
     if by_std:
         scale = standard_deviation(ordered, average, 0)
     else:
         mad = median_deviation(ordered, middle)
-        factor = small_sample_factor(len(ordered)) if small_sample else 1.0
+        factor = small_sample_factor(len(ordered)) if options[SMALL_SAMPLE] else 1.0
         scale = tie_proof_scale(ordered, middle, mad, factor) if ties and mad >= 0 else MAD_TO_SIGMA * mad
     return average if by_mean else middle, min_scale if scale < min_scale else scale
 
@@ -111,7 +112,7 @@ def _finite_center_and_scale(ordered: Values, options: Values) -> tuple[float, f
 @lean
 def clip(ordered: Values, options: Values, out: Values) -> int:
     """Repeat sigma clipping, write the last limits, and return the number of passes."""
-    lower, upper, max_passes = options[0], options[1], options[2]
+    lower, upper, max_passes = options[LOWER], options[UPPER], options[MAX_PASSES]
     kept, passes = ordered, 0
     while True:
         center, scale = _finite_center_and_scale(kept, options)
@@ -136,10 +137,10 @@ def despike(ordered: Values, options: Values, out: Values) -> None:
     # The MAD is at least the distance to the nearer quartile, which clears most values at once.
     quarter, middle = (n + 3) // 4, sorted_median(ordered)
     least_mad = min(middle - ordered[at(min(quarter, n - 1))], ordered[at(max(n - 1 - quarter, 0))] - middle)
-    if abs(value - middle) < options[0] * MAD_TO_SIGMA * least_mad < np.inf:
+    if abs(value - middle) < options[LOWER] * MAD_TO_SIGMA * least_mad < np.inf:
         return
     center, scale = _finite_center_and_scale(ordered, options)
-    low, high = _limits(options[0], options[1], (center, center), (scale, scale))
+    low, high = _limits(options[LOWER], options[UPPER], (center, center), (scale, scale))
     if value < low or value > high:
         out[0] = center if np.isfinite(center) else np.nan
 

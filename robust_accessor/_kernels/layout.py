@@ -1,6 +1,6 @@
-"""Where things stand in the options and outputs of the fitting kernels. Importing this needs no numba."""
+"""Where things stand in the options and outputs of kernels. Importing this needs no numba."""
 
-# Options. A LOSS is a position in LOSSES, with three CONSTANTS; FACTORS are two pairs of small-sample curves.
+# Options of a fit. A LOSS is a position in LOSSES, with three CONSTANTS; FACTORS are two pairs of small-sample curves.
 INTERCEPT, WEIGHTED, SEED, REPLICATES, RAW, STARTS, MAX_ITER, VARIANT, COVERAGE, TUNING, LOSS, CONSTANTS = range(12)
 FACTORS = CONSTANTS + 3
 N_OPTIONS = FACTORS + 8
@@ -12,7 +12,7 @@ RHO, PSI, WEIGHT = range(3)
 # How the reweighting loop gets its scale.
 BY_MAD, BY_ADJUSTED_MAD, JOINTLY, FIXED, BY_M_SCALE = range(5)
 
-# Outputs. STATUS is 0, TOO_FEW, or 1 + the position of a term that depends on earlier ones.
+# Its outputs. STATUS is 0, TOO_FEW, or 1 + the position of a term that depends on earlier ones.
 # Residuals are divided by WEIGHT_SCALE to be weighted, and count as zero up to NOISE.
 STATUS, NOBS, SCALE, WEIGHT_SCALE, INITIAL_SCALE, NOISE, Y_CENTER, OBJECTIVE, ITERATIONS, CONVERGED, HEAD = range(11)
 TOO_FEW, SEPARATED = -1, -2
@@ -23,3 +23,6 @@ CENTERS, COEF, INITIAL_COEF, COVARIANCE = range(4)
 # In a logistic fit LOSS is one of these penalties, TUNING its strength, and RAW a correction of Firth's fit.
 NO_PENALTY, JEFFREYS, RIDGE, LASSO, CAUCHY_PRIOR, LOG_F = range(6)
 FLIC, FLAC = 1, 2
+
+# The options of the clipping kernels.
+LOWER, UPPER, MAX_PASSES, BY_MEAN, BY_STD, TIES, SMALL_SAMPLE, MIN_SCALE = range(8)

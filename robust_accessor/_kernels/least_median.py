@@ -4,8 +4,9 @@ import numpy as np
 
 from . import layout
 from .compile import Table, Values, kernel, step, strategy
+from .fitting import fit
 from .least_squares import add_multiple, combine, copy, dot, invert
-from .problem import Problem, Result, fill_residuals, fit, take_rows
+from .problem import Problem, Result, fill_residuals, take_rows
 from .search import SAME, Goal, covered, effort, keep_smallest, search
 from .selection import MAD_TO_SIGMA
 from .sorting import sorted_with_order

@@ -4,9 +4,10 @@ import numpy as np
 
 from . import layout
 from .compile import Table, Values, inline, kernel, step
+from .fitting import fit
 from .least_squares import copy, dot, improve, leverages, scaled_inverse
 from .losses import Loss, psi, psi_slope, weight
-from .problem import Problem, Result, fill_residuals, fit, prepare
+from .problem import Problem, Result, fill_residuals, prepare
 from .reweighting import least_squares, leverage_factors, reweigh
 from .selection import select
 

@@ -4,9 +4,10 @@ import numpy as np
 
 from . import layout
 from .compile import Table, Values, at, kernel, step
+from .fitting import fit
 from .least_squares import copy, dot
 from .pairs import make_points
-from .problem import Problem, Result, fill_residuals, fit, residual_mad
+from .problem import Problem, Result, fill_residuals, residual_mad
 from .repeated_median import repeated_median
 from .selection import median, next_random
 from .sorting import sort_space, sorted_with_order

@@ -4,10 +4,11 @@ import numpy as np
 
 from . import layout
 from .compile import Table, Values, boolean, integer, kernel, step, strategy
+from .fitting import fit, floor_variances
 from .least_squares import combine, copy, cross_products, dot, invert
 from .losses import Loss, bisquare_share, fill_weights, psi, psi_slope
 from .m_estimates import loss_of
-from .problem import Problem, Result, fill_residuals, fit, floor_variances
+from .problem import Problem, Result, fill_residuals
 from .reweighting import S_CONSTANT, m_scale, reweigh
 from .search import Goal, effort, search
 from .trimming import elemental_fit, weighted_fit

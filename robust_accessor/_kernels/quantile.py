@@ -4,8 +4,9 @@ import numpy as np
 
 from . import layout
 from .compile import Table, Values, kernel, step, summing
+from .fitting import fit
 from .least_squares import add_multiple, combine, copy, dot, factor, solve_lower, solve_upper
-from .problem import Problem, Result, fill_residuals, fit, residual_mad
+from .problem import Problem, Result, fill_residuals, residual_mad
 from .sorting import sorted_with_order
 from .subsets import draw_independent, solve_reduced
 

@@ -6,8 +6,9 @@ import numpy as np
 
 from . import layout
 from .compile import Integers, Table, Values, inline, integer, kernel, step, strategy
+from .fitting import fit
 from .least_squares import copy, dot, improve
-from .problem import Problem, Result, fill_residuals, fit, noise_level, take_rows
+from .problem import Problem, Result, fill_residuals, noise_level, take_rows
 from .reweighting import least_squares
 from .search import SAMPLE, Goal, covered, effort, keep_smallest, search
 from .subsets import shuffle_front, solve_reduced

@@ -20,10 +20,10 @@ from .._results.fit import ConvergenceWarning
 from .._results.linear import LinearFit
 from .._results.scatter import checked_coverage
 from ..losses import Bisquare, Loss
+from .summaries import NORMAL
 
 REPLICATES = 200
 S_LOSS = Bisquare(1.54764)
-MAD_TO_SIGMA = 1.482602218505602
 LINE_KERNEL, LINE_WIDTH = "trend.theil_sen", 14
 
 
@@ -95,7 +95,7 @@ def _line_estimates(table: Array) -> Estimates:
     """A trend record as a fit. The level at the mean of x is a median, independent of the slope."""
     slope, low, high, intercept, pvalue, *_, mad, center, span, n = np.moveaxis(table, -1, 0)
     estimates = Estimates.blank(slope.shape, 2)
-    zeros, scale = slope * 0, MAD_TO_SIGMA * mad
+    zeros, scale = slope * 0, NORMAL["mad"] * mad
     with np.errstate(all="ignore"):
         noise = 1e-12 * np.abs(slope * span) + 2e-15 * (np.abs(intercept) + 2 * np.abs(slope * center))
         scale = np.where(mad <= noise, 0, scale)
@@ -125,7 +125,11 @@ def require_rows(design: Design) -> int | None:
         return None
     n, p = int(design.used.sum()), len(design.terms)
     if n <= p:
-        raise ValueError(f"{p} terms need at least {p + 1} complete rows, but only {n} of {len(design.y)} are complete")
+        empty = [design.response] * (not np.isfinite(design.y).any()) + list(
+            design.inputs.columns[design.inputs.isna().all()]
+        )
+        cause = f"; nothing is in {listing(empty)}" if empty and len(design.y) else ""
+        raise ValueError(f"{p} terms need {p + 1} complete rows, but only {n} of {len(design.y)} are complete{cause}")
     return n
 
 
