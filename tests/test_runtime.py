@@ -140,7 +140,9 @@ def test_progress_shows_in_terminals_alone(terminal, progress, monkeypatch, caps
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
-def test_ctrl_c_drops_the_blocks_not_begun():
+def test_ctrl_c_drops_the_blocks_not_begun(request):
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)  # background jobs ignore it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     begun = []
 
     def work(task):

@@ -84,7 +84,7 @@ def group(obj: Any, by: Any, level: Any, *, as_index: bool, sort: bool, observed
         shortcut = _small_integer_groups(obj[keys[0]]) if keys and obj[keys[0]].ndim == 1 else None
         if shortcut:
             return Partition(*shortcut, keys, as_index=as_index, by_name=True)
-    options = {"level": level, "sort": sort, "observed": observed, "dropna": dropna}
+    options = {"level": level, "sort": sort, "observed": True, "dropna": dropna}
     try:
         groups = obj.groupby(by, **options)
     except KeyError as error:
@@ -93,7 +93,11 @@ def group(obj: Any, by: Any, level: Any, *, as_index: bool, sort: bool, observed
     # Given alone, a Grouper with a frequency numbers the rows in order of time, not as they stand.
     numbers = (obj.groupby([by], **options) if _is_binning(by) else groups).ngroup()
     codes = numbers.fillna(len(sizes)).to_numpy(np.int64)
-    order = counting_sort(np.where(codes < 0, len(sizes), codes), 0, len(sizes) + 1)[1]
+    codes = np.where(codes < 0, len(sizes), codes)
+    if not observed:  # some versions of pandas number these groups in another order than they list them
+        seen, sizes = sizes.index, obj.groupby(by, **options | {"observed": False}).size()
+        codes = np.append(sizes.index.get_indexer(seen), len(sizes))[codes]
+    order = counting_sort(codes, 0, len(sizes) + 1)[1]
     time = next((part.key for part in parts if _is_binning(part)), None)
     by_name = all(isinstance(part, str | int | None) for part in parts)
     segments = Segments.of_sizes(sizes.to_numpy(np.int64), order)
