@@ -45,6 +45,8 @@ KEYS = {
     [{}, {"sort": False}, {"dropna": False}, {"observed": False}, {"observed": False, "sort": False, "dropna": False}],
 )
 def test_groupby_equals_pandas(key, options, df):
+    if len(options) == 3 and key == "several" and pd.__version__ < "3":
+        pytest.skip("pandas 2 itself crashes here")
     options = {"observed": True} | options
     ours, theirs = df.robust.groupby(KEYS[key](df), **options), df.groupby(KEYS[key](df), **options)
     assert_frame_equal(ours[["v", "w"]].median(), theirs[["v", "w"]].median())

@@ -123,12 +123,11 @@ def test_priors_equal_direct_optimisation(df):
 
 @pytest.mark.parametrize("method", ["ridge", "lasso"])
 @pytest.mark.parametrize("standardize", [True, False])
+@pytest.mark.filterwarnings("ignore:'C' was deprecated:FutureWarning")
 def test_penalties_equal_scikit_learn(method, standardize, df):
     x = df.drop(columns="y")
     spread = x.std(ddof=0) if standardize else 1
-    peer = LogisticRegression(
-        l1_ratio=float(method == "lasso"), C=1 / 4, solver="saga", tol=1e-11, max_iter=10**5
-    )
+    peer = LogisticRegression(l1_ratio=float(method == "lasso"), C=1 / 4, solver="saga", tol=1e-11, max_iter=10**5)
     peer.fit((x - x.mean()) / spread, df.y)
     ours = df.robust.logit("y ~ a + b + c", method=method, penalty=4, standardize=standardize)
     assert (ours.params[1:] * spread).values == close(peer.coef_[0], 1e-6, 1e-8)

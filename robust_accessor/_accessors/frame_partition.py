@@ -94,14 +94,23 @@ def group(obj: Any, by: Any, level: Any, *, as_index: bool, sort: bool, observed
     numbers = (obj.groupby([by], **options) if _is_binning(by) else groups).ngroup()
     codes = numbers.fillna(len(sizes)).to_numpy(np.int64)
     codes = np.where(codes < 0, len(sizes), codes)
-    if not observed:  # some versions of pandas number these groups in another order than they list them
-        seen, sizes = sizes.index, obj.groupby(by, **options | {"observed": False}).size()
-        codes = np.append(sizes.index.get_indexer(seen), len(sizes))[codes]
-    order = counting_sort(codes, 0, len(sizes) + 1)[1]
+    segments, labels = (
+        Segments.of_sizes(sizes.to_numpy(np.int64), counting_sort(codes, 0, len(sizes) + 1)[1]),
+        sizes.index,
+    )
+    if not observed:  # pandas 2 can give unobserved groups the numbers of others, so only its labels are used
+        labels = obj.groupby(by, **options | {"observed": False}).size().index
+        levels = list(range(labels.nlevels))
+        seen, listed = (
+            index.to_frame(index=False, name=levels if len(levels) > 1 else 0) for index in (sizes.index, labels)
+        )
+        places = seen.merge(listed.reset_index(), "left", levels)[
+            "index"
+        ]  # unlike a look-up, this matches missing keys
+        segments = Segments.of_codes(np.append(places.fillna(len(labels)), len(labels))[codes], len(labels))
     time = next((part.key for part in parts if _is_binning(part)), None)
     by_name = all(isinstance(part, str | int | None) for part in parts)
-    segments = Segments.of_sizes(sizes.to_numpy(np.int64), order)
-    return Partition(segments, sizes.index, keys, time, as_index, by_name=by_name)
+    return Partition(segments, labels, keys, time, as_index, by_name=by_name)
 
 
 def resample(obj: Any, rule: Any, on: Hashable, level: Hashable, **options: Any) -> Partition:
