@@ -91,7 +91,8 @@ class Scatter(Immutable, Reported):
     @property
     def covariance(self) -> pd.DataFrame:
         """Consistent for normal data."""
-        return self._rows.matrix(self._fit[1] @ self._fit[1].mT, self._columns)
+        with np.errstate(over="ignore", invalid="ignore"):
+            return self._rows.matrix(self._fit[1] @ self._fit[1].mT, self._columns)
 
     @property
     def correlation(self) -> pd.DataFrame:
