@@ -54,7 +54,6 @@ def run(source, target, kill_after=None):
 
 
 if __name__ == "__main__":
-    dask.config.set({"distributed.p2p.comm.buffer": "128MiB"})  # the default of 1 GiB would fill these workers
     with tempfile.TemporaryDirectory() as folder:
         source, plain, disturbed = (Path(folder, f"{name}.zarr") for name in ("cube", "plain", "disturbed"))
         size = write_cube(source, float(sys.argv[1]) if len(sys.argv) > 1 else 8)

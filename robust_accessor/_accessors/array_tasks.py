@@ -14,6 +14,8 @@ from .._engine.statistic import Array, Rule, Statistic
 from .._engine.threads import serial
 from .dtypes import EXACT_INTEGERS, as_array, as_integers, checked_weights, has_large_integers, labels_at
 
+CHUNK_BYTES = 2**25
+
 
 @dataclass(frozen=True)
 class Job:
@@ -64,6 +66,17 @@ def label_array(labels: Any, positions: Array) -> Array:
     return np.asarray(labels_at(labels, np.append(positions, np.nan)))[:-1]
 
 
+def _with_whole_series(variable: xr.Variable, core: Sequence[Hashable]) -> xr.Variable:
+    """Join the core chunks and cut the others, or one chunk could become the whole array."""
+    import dask
+
+    # A worker holds several copies of a chunk while it is exchanged. Very many chunks cost more than that, though.
+    configured = dask.utils.parse_bytes(dask.config.get("array.chunk-size"))
+    with dask.config.set({"array.chunk-size": min(configured, max(CHUNK_BYTES, variable.nbytes // 1000))}):
+        proposed: Any = variable.chunk({dim: -1 if dim in core else "auto" for dim in variable.dims}).chunksizes
+        return variable.chunk({dim: max(sizes) for dim, sizes in proposed.items()})  # equal sizes, as Zarr needs
+
+
 def apply(
     function: Callable[..., Any],
     arrays: Sequence[xr.DataArray],
@@ -76,9 +89,7 @@ def apply(
     if first.chunks and first.size == 0:
         first = first.copy(data=np.empty(first.shape, first.dtype))  # dask cannot divide nothing
     elif first.chunks and any(len(first.chunksizes[dim]) > 1 for dim in core):
-        # Joining the core chunks alone could make one chunk of the whole array.
-        proposed: Any = first.chunk({dim: -1 if dim in core else "auto" for dim in first.dims}).chunksizes
-        first = first.chunk({dim: max(sizes) or 1 for dim, sizes in proposed.items()})  # equal sizes, as Zarr needs
+        first = _with_whole_series(first, core)
     others = [other.set_dims({dim: first.sizes[dim] for dim in (*other.dims, *core)}) for other in others]
     if first.chunks or any(other.chunks for other in others):
         chunks = {**first.chunksizes, **dict.fromkeys(core, -1)}
