@@ -62,7 +62,9 @@ def label_array(labels: Any, positions: Array) -> Array:
     netCDF has no missing value for the dates of model calendars, so the last label stands in.
     """
     if labels.dtype == object:
-        return np.append(labels, None)[np.where(np.isnan(positions), len(labels) - 1, positions).astype(int).ravel()]
+        return np.array([*labels, None], object)[
+            np.where(np.isnan(positions), len(labels) - 1, positions).astype(int).ravel()
+        ]
     return np.asarray(labels_at(labels, np.append(positions, np.nan)))[:-1]
 
 
@@ -92,7 +94,7 @@ def apply(
         first = _with_whole_series(first, core)
     others = [other.set_dims({dim: first.sizes[dim] for dim in (*other.dims, *core)}) for other in others]
     if first.chunks or any(other.chunks for other in others):
-        chunks = {**first.chunksizes, **dict.fromkeys(core, -1)}
+        chunks: dict[Any, Any] = {**first.chunksizes, **dict.fromkeys(core, -1)}
         others = [other.chunk({dim: chunks.get(dim, -1) for dim in other.dims}) for other in others]
     results = xr.apply_ufunc(
         function,
