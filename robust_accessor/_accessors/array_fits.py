@@ -10,7 +10,7 @@ import xarray as xr
 from .._engine.checks import flag
 from .._methods.estimators import LINE_KERNEL, Estimator, cell_statistic, warn_unconverged
 from .._methods.regression import Model
-from .._methods.stamps import Stamps
+from .._methods.stamps import Stamps, is_year
 from .array_view import ArrayView
 
 
@@ -35,7 +35,7 @@ def _default_dim(obj: Any, predictors: Mapping[Hashable, Any]) -> Hashable:
 def _numbers(view: ArrayView, name: Hashable, key: Any, model: Model) -> tuple[Any, bool]:
     """A predictor as a covariate, and whether it is time."""
     array = view.aligned(key, "predictors").rename(name)
-    if array.dtype.kind not in "MmO" and not (model.per is not None and str(name).lower() == "year"):
+    if array.dtype.kind not in "MmO" and not (model.per is not None and is_year(name)):
         return view.covariate(array, "predictors"), False
     stamps = Stamps(view.labels(array, "predictors"))
     unit = stamps.unit(model.per)

@@ -75,6 +75,13 @@ def _is_binning(key: Any) -> bool:
     return isinstance(key, pd.Grouper) and key.freq is not None
 
 
+def _places(seen: pd.Index, labels: pd.Index) -> pd.Series:
+    """Where each seen key stands among the labels. Unlike a look-up, a merge matches missing keys."""
+    levels = list(range(labels.nlevels))
+    left, right = (index.to_frame(index=False, name=levels if len(levels) > 1 else 0) for index in (seen, labels))
+    return left.merge(right.reset_index(), "left", levels)["index"].fillna(len(labels))
+
+
 def group(obj: Any, by: Any, level: Any, *, as_index: bool, sort: bool, observed: bool, dropna: bool) -> Partition:
     if isinstance(by, pd.Grouper) and not _is_binning(by):  # pandas would number its rows in another order
         by, level, sort, dropna = by.key, 0 if by.key is None and by.level is None else by.level, by.sort, by.dropna
@@ -94,20 +101,12 @@ def group(obj: Any, by: Any, level: Any, *, as_index: bool, sort: bool, observed
     numbers = (obj.groupby([by], **options) if _is_binning(by) else groups).ngroup()
     codes = numbers.fillna(len(sizes)).to_numpy(np.int64)
     codes = np.where(codes < 0, len(sizes), codes)
-    segments, labels = (
-        Segments.of_sizes(sizes.to_numpy(np.int64), counting_sort(codes, 0, len(sizes) + 1)[1]),
-        sizes.index,
-    )
-    if not observed:  # pandas 2 can give unobserved groups the numbers of others, so only its labels are used
+    if observed:
+        labels, order = sizes.index, counting_sort(codes, 0, len(sizes) + 1)[1]
+        segments = Segments.of_sizes(sizes.to_numpy(np.int64), order)
+    else:  # pandas 2 can give unobserved groups the numbers of others, so only its labels are used
         labels = obj.groupby(by, **options | {"observed": False}).size().index
-        levels = list(range(labels.nlevels))
-        seen, listed = (
-            index.to_frame(index=False, name=levels if len(levels) > 1 else 0) for index in (sizes.index, labels)
-        )
-        places = seen.merge(listed.reset_index(), "left", levels)[
-            "index"
-        ]  # unlike a look-up, this matches missing keys
-        segments = Segments.of_codes(np.append(places.fillna(len(labels)), len(labels))[codes], len(labels))
+        segments = Segments.of_codes(np.append(_places(sizes.index, labels), len(labels))[codes], len(labels))
     time = next((part.key for part in parts if _is_binning(part)), None)
     by_name = all(isinstance(part, str | int | None) for part in parts)
     return Partition(segments, labels, keys, time, as_index, by_name=by_name)

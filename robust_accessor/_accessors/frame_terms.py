@@ -12,7 +12,7 @@ import pandas as pd
 
 from .._engine.checks import listing
 from .._engine.statistic import Array
-from .._methods.stamps import Per, Stamps, kind_of
+from .._methods.stamps import Per, Stamps, is_year, kind_of
 from .dtypes import as_array, is_numeric, not_numeric
 from .frame_partition import column_or_level
 
@@ -75,7 +75,7 @@ class Encoder:
         for name, column in inputs.items():
             is_label = isinstance(column.dtype, pd.CategoricalDtype) or name in as_labels
             if _is_quantity(column):
-                if per is not None and str(name).lower() == "year":
+                if per is not None and is_year(name):
                     origins[name] = column.iloc[:1]
                 elif is_label:
                     _levels(column[wanted & complete_rows(inputs)])  # a check; the formula does the encoding

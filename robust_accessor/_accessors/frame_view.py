@@ -11,7 +11,7 @@ from .._engine import run
 from .._engine.checks import choice, listing
 from .._engine.segments import Segments
 from .._engine.statistic import Array, Rule, Statistic
-from .._methods.stamps import kind_of
+from .._methods.stamps import is_year, kind_of
 from .._methods.view import Axis, Columns
 from .._results.rows import crossed, joined
 from .dtypes import as_array, checked_weights, is_numeric, labels_at, not_numeric, restore_column
@@ -119,7 +119,7 @@ class FrameView:
         if axis.name in ROW_NUMBERS and axis.dtype.kind == "i" and self._source.ndim == 2 and not self._along_rows:
             keys = self._partition.keys if self._partition else ()
             for position, (name, dtype) in enumerate(self._source.dtypes.items()):
-                is_candidate = name not in keys if _is_year(name) else dtype.kind not in "iufb"
+                is_candidate = name not in keys if is_year(name) else dtype.kind not in "iufb"
                 if is_candidate and _is_time(column := pd.Index(self._source.iloc[:, position])):
                     cure = " after pd.to_datetime, as it holds dates as text" if kind_of(column) == "text dates" else ""
                     raise ValueError(f"the index only numbers the rows; pass x={name!r} to use that column{cure}")
@@ -216,9 +216,5 @@ class FrameView:
         return result
 
 
-def _is_year(name: Hashable) -> bool:
-    return str(name).lower() == "year"
-
-
 def _is_time(labels: pd.Index) -> bool:
-    return _is_year(labels.name) or kind_of(labels) in ("dates", "text dates", "durations")
+    return is_year(labels.name) or kind_of(labels) in ("dates", "text dates", "durations")

@@ -46,3 +46,12 @@ def flag(name: str, value: Any) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise TypeError(f"{name} must be True or False, not {value!r}")
     return bool(value)
+
+
+def checked_seed(seed: Any) -> int:
+    """Kernels get their options as floats, which hold whole numbers up to 2^53."""
+    return whole_number("seed", seed, 0, 2**53)
+
+
+def checked_max_iter(max_iter: Any) -> int:
+    return whole_number("max_iter", max_iter, high=10**6)

@@ -12,11 +12,21 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 
+def _named(name: str) -> Any:
+    """The kernels' "module.function". Nothing imports numba before this is first called."""
+    module, function = name.split(".")
+    return getattr(import_module(f"robust_accessor._kernels.{module}"), function)
+
+
 @cache
 def load(name: str) -> Any:
-    """The compiled kernel "module.function". Nothing imports numba before this is first called."""
-    module, function = name.split(".")
-    return getattr(import_module(f"robust_accessor._kernels.{module}"), function).compiled()
+    """A kernel, compiled."""
+    return _named(name).compiled()
+
+
+def interpreted(name: str) -> Any:
+    """A small step of the kernels as plain Python, so that its rule is written only once."""
+    return _named(name).py_func
 
 
 @dataclass(frozen=True)
@@ -78,7 +88,6 @@ class Rule:
         return data.newbyteorder("=") if keeps else np.dtype(float)
 
 
-def interpreted(name: str) -> Any:
-    """A small step of the kernels as plain Python, so that its rule is written only once."""
-    module, function = name.split(".")
-    return getattr(import_module(f"robust_accessor._kernels.{module}"), function).py_func
+def field_itself(values: Array, field: Array) -> Array:
+    """The function of a `Rule` that puts a field in each value's place."""
+    return np.broadcast_to(field, values.shape)

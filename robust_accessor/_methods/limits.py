@@ -8,7 +8,7 @@ import numpy as np
 
 from .._engine import long_sorting
 from .._engine.checks import choice, flag, number, whole_number
-from .._engine.statistic import Array, Field, Rule, Statistic
+from .._engine.statistic import Array, Field, Rule, Statistic, field_itself
 
 Center = Literal["median", "mean"]
 Scale = Literal["mad", "std"]
@@ -103,14 +103,10 @@ def _score(values: Array, lower: Array, upper: Array, lower_scale: Array, upper_
     return np.where(np.isinf(values), values, scores)
 
 
-def _limit(values: Array, limit: Array) -> Array:
-    return np.broadcast_to(limit, values.shape)
-
-
 BLANK = Rule(_blank, ("low", "high"), "cleaned")
 REPLACE = Rule(_despiked, ("despiked",), "cleaned")
 PULL_IN = Rule(_pull_in, ("low", "high"), "cleaned", keeps_integers=True)
 FLAG_SPIKES = Rule(_is_despiked, ("despiked",), "flags")
 FLAG = Rule(_is_outside, ("low", "high"), "flags")
 SCORE = Rule(_score, tuple(field.name for field in LIMITS[2:]), "scores")
-LOW, HIGH = (Rule(_limit, (side,), "residuals") for side in ("low", "high"))
+LOW, HIGH = (Rule(field_itself, (side,), "residuals") for side in ("low", "high"))

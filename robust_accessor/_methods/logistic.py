@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from .._engine import run
-from .._engine.checks import choice, flag, listing, number, whole_number
+from .._engine.checks import checked_max_iter, checked_seed, choice, flag, listing, number
 from .._engine.statistic import Array, Statistic
 from .._kernels import layout
 from .._results.conditional import Conditional, TooLarge, condition
@@ -195,10 +195,7 @@ class Logistic(FrameModels):
         options, outcome = np.zeros(layout.N_OPTIONS), _Outcome(event)
         options[[layout.LOSS, layout.TUNING, layout.VARIANT]] = (kind, strength, flag("standardize", standardize))
         options[layout.RAW] = {"flic": layout.FLIC, "flac": layout.FLAC}.get(method, 0)
-        options[layout.MAX_ITER], options[layout.SEED] = (
-            whole_number("max_iter", max_iter, high=10**6),
-            whole_number("seed", seed, 0, 2**53),
-        )
+        options[layout.MAX_ITER], options[layout.SEED] = (checked_max_iter(max_iter), checked_seed(seed))
         design = self._design(Model(y, x, per, None, intercept, weights), outcome=outcome)
         if method == "flic" and not design.intercept:
             raise ValueError("method='flic' corrects the intercept, and this model has none")

@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, TypeVar
 
-from .._engine.checks import choice, flag, number, whole_number
+from .._engine.checks import checked_max_iter, checked_seed, choice, flag, number, whole_number
 from .._kernels import layout
 from ..losses import Bisquare, Huber, Loss, _resolve
 from .docstrings import documented
@@ -54,11 +54,11 @@ class Model:
 
 def _searching(starts: int | None, seed: int, name: str = "starts") -> dict[int, float]:
     tried = 0 if starts is None else whole_number(name, starts, high=10**7)
-    return {layout.STARTS: tried, layout.SEED: whole_number("seed", seed, 0, 2**53)}
+    return {layout.STARTS: tried, layout.SEED: checked_seed(seed)}
 
 
 def _m_estimator(name: str, title: str, loss: Loss, rule: int, max_iter: int, cutoff: float) -> Estimator:
-    options: dict[int, float] = {layout.VARIANT: rule, layout.MAX_ITER: whole_number("max_iter", max_iter, high=10**6)}
+    options: dict[int, float] = {layout.VARIANT: rule, layout.MAX_ITER: checked_max_iter(max_iter)}
     return Estimator(name, f"{title} ({loss})", "m_estimates.rlm", options, number("cutoff", cutoff), loss)
 
 
@@ -189,7 +189,7 @@ class Regression(Generic[Fitted]):
             Against least squares on normal data, from 0.3 to 0.999. Less gives less bias under contamination.
         """
         loss = Bisquare(_bisquare_constant(number("efficiency", efficiency, 0.3, 0.999, closed="[]")))
-        options = _searching(starts, seed) | {layout.MAX_ITER: whole_number("max_iter", max_iter, high=10**6)}
+        options = _searching(starts, seed) | {layout.MAX_ITER: checked_max_iter(max_iter)}
         estimator = Estimator("mm", "MM-estimate", "mm.mm", options, number("cutoff", cutoff), loss, cost=SEARCH_COST)
         return self._fit(Model(y, x, per, dim, intercept), estimator)
 

@@ -36,6 +36,11 @@ def _plain(labels: pd.Index) -> pd.Index:
     return pd.Index(np.asarray(labels), name=labels.name) if isinstance(labels, pd.CategoricalIndex) else labels
 
 
+def is_year(name: Any) -> bool:
+    """Whether numbers under this name count as years."""
+    return str(name).lower() == "year"
+
+
 def kind_of(labels: pd.Index) -> Kind:
     labels = _plain(labels)
     if labels.dtype.kind in "iuf":
@@ -89,7 +94,7 @@ class Stamps:
         elif self.kind == "dates" and not _is_cftime(labels) and not isinstance(labels, pd.DatetimeIndex):
             labels = _to_datetimes(labels)
         self.labels = labels
-        self.counts_years = self.kind == "numbers" and str(self.name).lower() == "year"
+        self.counts_years = self.kind == "numbers" and is_year(self.name)
 
     def spread(self, values: Array) -> Array:
         if len(values) == len(self.present):

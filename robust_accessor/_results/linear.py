@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._engine import run
-from .._engine.statistic import Array, Field, Rule
+from .._engine.statistic import Array, Field, Rule, field_itself
 from .._kernels import layout
 from ..losses import Loss
 from .estimates import Estimates
@@ -116,10 +116,6 @@ class LinearFit(Fit):
         )
         statistic = replace(statistic, kernel="m_estimates.leverage", fields=(Field("hat"),), kind="rows", width=0)
         hat = run.transform(
-            Rule(_second, ("hat",), "scores"), statistic, design.y, design.rows.segments, design.covariates
+            Rule(field_itself, ("hat",), "scores"), statistic, design.y, design.rows.segments, design.covariates
         )
         return np.where(np.isnan(self._residuals), np.nan, hat)
-
-
-def _second(values: Array, hat: Array) -> Array:
-    return np.broadcast_to(hat, values.shape)

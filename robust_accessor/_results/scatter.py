@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from .._engine import run
-from .._engine.checks import flag, number, whole_number
+from .._engine.checks import checked_seed, flag, number, whole_number
 from .._engine.statistic import Array, Statistic, interpreted
 from .._kernels import layout
 from . import small_samples
@@ -189,7 +189,7 @@ def estimate_scatter(
     options = np.zeros((len(n), layout.N_OPTIONS + 3 * (p + 1)))
     asked = checked_coverage(h, int(n[0, 0]) if rows.groups is None else None, p)
     options[:, layout.COVERAGE], options[:, layout.VARIANT] = asked, by_volume
-    options[:, layout.SEED] = whole_number("seed", seed, 0, 2**53)
+    options[:, layout.SEED] = checked_seed(seed)
     options[:, layout.STARTS] = 0 if starts is None else whole_number("starts", starts, high=10**7)
     options[:, layout.FACTORS : layout.N_OPTIONS] = (
         small_samples.mcd_curves(p) if flag("correct", correct) else small_samples.NONE
