@@ -49,6 +49,14 @@ def best_time(function, budget=1.5, most=200):
     return answer, min(times)
 
 
+def scaled_time(make, count):
+    """The time for `count` series, scaled up from as many as take 20 ms. `make(k)` gives the call for k of them."""
+    taken = 1
+    while (seconds := best_time(make(taken), 0.003)[1]) < 0.02 and taken < count:
+        taken = min(taken * max(2, int(0.03 / seconds)), count)
+    return seconds * count / taken
+
+
 def peak_megabytes(function):
     """Memory reserved during a call, its result included."""
     tracemalloc.start()
