@@ -25,8 +25,8 @@ def load(name: str) -> Any:
 
 
 def interpreted(name: str) -> Any:
-    """A small step of the kernels as plain Python, so that its rule is written only once."""
-    return _named(name).py_func
+    """A `shared` step of the kernels, so that its rule is written only once."""
+    return _named(name)
 
 
 @dataclass(frozen=True)

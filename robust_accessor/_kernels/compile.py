@@ -3,6 +3,7 @@
 import gc
 import hashlib
 import inspect
+import os
 import re
 import threading
 from collections.abc import Callable
@@ -44,44 +45,60 @@ SeriesKernel = Annotated[
 ]
 
 F = TypeVar("F", bound=Callable[..., Any])
-# Flags that are left out are inherited from whichever caller happens to be compiled first.
-_INTERNAL = {
-    "error_model": "numpy",
-    "no_cpython_wrapper": True,
-    "no_cfunc_wrapper": True,
-    "forceinline": False,
-    "fastmath": False,
-    "_nrt": False,
-}
 _SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
+# Flags that are left out are inherited from whichever caller happens to be compiled first.
+_FLAGS = {"error_model": "numpy", "forceinline": False, "fastmath": False}
+
+
+def _accepts(**options: bool) -> bool:
+    try:
+        numba.njit("none()", **options)(lambda: None)
+    except (KeyError, TypeError, numba.NumbaError):
+        return False
+    return True
+
+
+# These save a third of the time to compile and, on short series, to run. numba's reference does not list
+# them, so no result depends on them, and they are left out where numba refuses them.
+_HAS_HINTS = _accepts(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+
+
+def _options(*, allocates: bool, is_entry: bool = False, **flags: Any) -> dict[str, Any]:
+    hints = {"_nrt": allocates, "no_cpython_wrapper": not is_entry, "no_cfunc_wrapper": not is_entry}
+    return _FLAGS | flags | (hints if _HAS_HINTS else {})
 
 
 def step(function: F) -> F:
-    """A function for compiled code to call. Python must call its `py_func`."""
-    return numba.njit(**_INTERNAL | {"_nrt": True})(function)
+    """A function for compiled code to call."""
+    return numba.njit(**_options(allocates=True))(function)
 
 
 def lean(function: F) -> F:
-    """A `step` without reference counting, which would take a third of the time on short series.
+    """A `step` without reference counting.
 
     It must not allocate, return arrays, or receive them from a call that is not an `outline`.
     """
-    return numba.njit(**_INTERNAL)(function)
+    return numba.njit(**_options(allocates=False))(function)
 
 
 def inline(function: F) -> F:
     """A `lean` step that is small or hot enough to be merged into its callers."""
-    return numba.njit(**_INTERNAL | {"forceinline": True})(function)
+    return numba.njit(**_options(allocates=False, forceinline=True))(function)
+
+
+def shared(function: F) -> F:
+    """An `inline` step that stays a plain function, so that Python can call it too."""
+    return register_jitable(**_options(allocates=False, forceinline=True))(function)
 
 
 def summing(function: F) -> F:
     """A `lean` step whose sums may be regrouped to run on vector units. NaN keeps its meaning."""
-    return numba.njit(**_INTERNAL | {"fastmath": {"reassoc", "contract"}})(function)
+    return numba.njit(**_options(allocates=False, fastmath={"reassoc", "contract"}))(function)
 
 
 def strategy(function: F) -> F:
     """A `step` that is passed to other steps. An ordinary one would leave its address in the cache."""
-    return register_jitable(**_INTERNAL | {"_nrt": True})(function)
+    return register_jitable(**_options(allocates=True))(function)
 
 
 def outline(function: F) -> F:
@@ -125,9 +142,9 @@ class kernel:
         # numba names cache files after the function and misses edits to callees in other files,
         # so the name carries a digest of every source that the function can reach.
         sources = b"".join(sorted(_sources(Path(inspect.getfile(function)))))
-        digest = hashlib.sha256(sources + repr(numba.config.BOUNDSCHECK).encode()).hexdigest()
+        digest = hashlib.sha256(sources + os.environ.get("NUMBA_BOUNDSCHECK", "").encode()).hexdigest()
         function.__qualname__ = f"{function.__name__}_{digest[:12]}"
-        options = {"nogil": True, "error_model": "numpy", "_nrt": self.allocates}
+        options = _options(allocates=self.allocates, is_entry=True, nogil=True)
         was_collecting = gc.isenabled()
         gc.disable()  # collections would add a tenth to the time
         try:

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from .compile import Values, inline, kernel
+from .compile import Values, kernel, shared
 from .ordered import mean, median_deviation
 from .pairwise import walsh_median
 from .selection import midpoint, sorted_median
 
 
-@inline
+@shared
 def untrimmed(n: int, low_share: float, high_share: float) -> tuple[int, int]:
     """The range of ranks that trimming keeps."""
     start = int(low_share * n)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .compile import Integers, ReadValues, Values, at, inline, integer, kernel
-from .machine import WIDTH, bits_below, count_bits, lowest_bit
+from .machine import WIDTH, address, bits_below, count_bits, lowest_bit
 
 
 @kernel
@@ -25,7 +25,7 @@ def keep_between(values: ReadValues, center: float, low: float, high: float, cou
             present += not np.isnan(key)
         keys[len(piece) :] = np.inf
         for block in range(0, len(piece), WIDTH):
-            word = bits_below(keys, block, high)
+            word = bits_below(address(keys), block, high)
             for _ in range(count_bits(word)):
                 kept[at(size)] = keys[at(block + lowest_bit(word))]
                 size += 1

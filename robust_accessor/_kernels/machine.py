@@ -1,15 +1,27 @@
-"""Processor instructions that numba does not expose. LLVM emulates those that a processor lacks."""
+"""Processor instructions that numba does not expose. LLVM emulates those that a processor lacks.
 
+Arrays are passed by `address`, since numba does not promise how it lays them out.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic
+
+from .compile import outline
 
 # Keys that one call compares. Key arrays need this much padding after their last value.
 WIDTH = 32
 COUNT_WIDTH = 16
+_INDEX, _LANE, _SINGLE, _DOUBLE = ir.IntType(64), ir.IntType(32), ir.FloatType(), ir.DoubleType()
+
+
+@outline
+def address(array: Any) -> int:
+    return array.ctypes.data
 
 
 @intrinsic
@@ -38,107 +50,107 @@ def lowest_bit(typing_context: Any, word: Any) -> Any:
     return types.int64(types.uint64), generate
 
 
-def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
-    return builder.gep(context.make_array(array_type)(context, builder, array).data, [index])
+@intrinsic
+def highest_bit(typing_context: Any, word: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.sub(_INDEX(63), builder.ctlz(arguments[0], ir.IntType(1)(0)))
+
+    return types.int64(types.uint64), generate
 
 
-def _load_vector(builder: Any, address: Any, vector: Any) -> Any:
-    return builder.load(builder.bitcast(address, vector.as_pointer()), align=4)
+def _pointer(builder: Any, base: Any, index: Any, item: Any, width: int = 0) -> Any:
+    """To an item of an array, or to the vector of `width` items that begins there."""
+    pointer = builder.gep(builder.inttoptr(base, item.as_pointer()), [index])
+    return builder.bitcast(pointer, ir.VectorType(item, width).as_pointer()) if width else pointer
 
 
-def _broadcast(builder: Any, value: Any, vector: Any) -> Any:
-    first = builder.insert_element(vector(None), value, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), vector.count)(None))
+def _load(builder: Any, base: Any, index: Any, item: Any, width: int = 0) -> Any:
+    return builder.load(_pointer(builder, base, index, item, width), align=4)
+
+
+def _broadcast(builder: Any, value: Any, width: int) -> Any:
+    first = builder.insert_element(ir.VectorType(value.type, width)(None), value, _LANE(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_LANE, width)(None))
+
+
+@contextmanager
+def _loop(builder: Any, stop: Any, stride: int) -> Iterator[Any]:
+    """The index of a loop from zero, which runs at least once."""
+    before, body, after = builder.block, builder.append_basic_block(), builder.append_basic_block()
+    builder.branch(body)
+    builder.position_at_end(body)
+    index = builder.phi(_INDEX)
+    yield index
+    following = builder.add(index, _INDEX(stride))
+    index.add_incoming(_INDEX(0), before)
+    index.add_incoming(following, body)
+    builder.cbranch(builder.icmp_signed("<", following, stop), body, after)
+    builder.position_at_end(after)
 
 
 @intrinsic
 def bits_below(typing_context: Any, keys: Any, start: Any, bound: Any) -> Any:
-    """A word whose bit k says whether keys[start + k] < bound, for k < WIDTH."""
+    """A word whose bit k says whether keys[start + k] < bound, for k < WIDTH. The keys are of the bound's type."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector = ir.VectorType(context.get_value_type(keys.dtype), WIDTH)
-        block = _load_vector(builder, _address(context, builder, keys, *arguments[:2]), vector)
-        below = builder.fcmp_ordered("<", block, _broadcast(builder, arguments[2], vector))
-        return builder.zext(builder.bitcast(below, ir.IntType(WIDTH)), ir.IntType(64))
+        block = _load(builder, *arguments[:2], arguments[2].type, WIDTH)
+        below = builder.fcmp_ordered("<", block, _broadcast(builder, arguments[2], WIDTH))
+        return builder.zext(builder.bitcast(below, ir.IntType(WIDTH)), _INDEX)
 
-    return types.uint64(keys, types.int64, keys.dtype), generate
+    return types.uint64(types.uintp, types.int64, bound), generate
 
 
 @intrinsic
 def count_smaller(typing_context: Any, keys: Any, start: Any, n: Any, counts: Any) -> Any:
-    """Set counts[start + k] to the number of keys[:n] below keys[start + k], for k < COUNT_WIDTH."""
+    """Set the uint32 counts[start + k] to the number of float32 keys[:n] below keys[start + k], for k < COUNT_WIDTH."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        key_array, first, size, count_array = arguments
-        floats = ir.VectorType(ir.FloatType(), COUNT_WIDTH)
-        integers = ir.VectorType(ir.IntType(32), COUNT_WIDTH)
-        block = _load_vector(builder, _address(context, builder, keys, key_array, first), floats)
-        total = cgutils.alloca_once_value(builder, integers(None))
-        with cgutils.for_range(builder, size) as loop:
-            key = builder.load(_address(context, builder, keys, key_array, loop.index))
-            smaller = builder.fcmp_ordered("<", _broadcast(builder, key, floats), block)
-            builder.store(builder.sub(builder.load(total), builder.sext(smaller, integers)), total)
-        target = _address(context, builder, counts, count_array, first)
-        builder.store(builder.load(total), builder.bitcast(target, integers.as_pointer()), align=4)
+        keys, first, size, counts = arguments
+        block, integers = _load(builder, keys, first, _SINGLE, COUNT_WIDTH), ir.VectorType(_LANE, COUNT_WIDTH)
+        before = builder.block
+        with _loop(builder, size, 1) as index:
+            so_far, key = builder.phi(integers), _load(builder, keys, index, _SINGLE)
+            smaller = builder.fcmp_ordered("<", _broadcast(builder, key, COUNT_WIDTH), block)
+            total = builder.sub(so_far, builder.sext(smaller, integers))
+            so_far.add_incoming(integers(None), before)
+            so_far.add_incoming(total, builder.block)
+        builder.store(total, _pointer(builder, counts, first, _LANE, COUNT_WIDTH), align=4)
 
-    return types.none(types.float32[::1], types.int64, types.int64, types.uint32[::1]), generate
+    return types.none(types.uintp, types.int64, types.int64, types.uintp), generate
 
 
 @intrinsic
 def move(typing_context: Any, values: Any, target: Any, source: Any, count: Any) -> Any:
-    """Copy `count` values within an array. The two ranges may overlap."""
+    """Copy `count` float64 values within an array. The two ranges may overlap."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        array, to, origin, size = arguments
-        addresses = [_address(context, builder, values, array, index) for index in (to, origin)]
-        cgutils.raw_memmove(builder, *addresses, size, 8)
+        ends = [_pointer(builder, arguments[0], index, _DOUBLE) for index in arguments[1:3]]
+        prototype = ir.FunctionType(ends[0].type, [ends[0].type, ends[0].type, _INDEX])
+        known = [function for function in builder.module.functions if function.name == "memmove"]
+        memmove = known[0] if known else ir.Function(builder.module, prototype, "memmove")
+        builder.call(memmove, [*ends, builder.mul(arguments[3], _INDEX(8))])
 
-    return types.none(types.float64[::1], types.int64, types.int64, types.int64), generate
-
-
-@intrinsic
-def recast(typing_context: Any, values: Any, dtype: Any, shape: Any) -> Any:
-    """The start of an array's memory as an array of another type and shape, unchecked.
-
-    It does not keep that memory alive, so use it on scratch memory that the engine holds.
-    """
-    result = types.Array(dtype.instance_type, len(shape), "C")
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        item = context.get_data_type(result.dtype)
-        data = builder.bitcast(context.make_array(values)(context, builder, arguments[0]).data, item.as_pointer())
-        sizes, strides = (cgutils.unpack_tuple(builder, arguments[2]), [cgutils.intp_t(context.get_abi_sizeof(item))])
-        for size in sizes[:0:-1]:
-            strides.insert(0, builder.mul(strides[0], size))
-        array = context.make_array(result)(context, builder)
-        context.populate_array(array, data=data, shape=sizes, strides=strides, itemsize=strides[-1], meminfo=None)
-        return array._getvalue()
-
-    return result(values, dtype, types.UniTuple(types.int64, len(shape))), generate
+    return types.none(types.uintp, types.int64, types.int64, types.int64), generate
 
 
 @intrinsic
 def exchange_sorted(typing_context: Any, source: Any, target: Any, n: Any, leaving: Any, entering: Any) -> Any:
-    """Copy source[1 : n + 1], sorted, with one value exchanged for another; no branch depends on them.
+    """Copy the sorted float64 source[1 : n + 1] with one value exchanged for another; no branch depends on them.
 
     source[0] must be -inf and source[n + 1] inf. Up to 7 places after those are read and written.
     """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         old, new, size = arguments[:3]
-        vector, index = ir.VectorType(ir.DoubleType(), 4), cgutils.intp_t
-        out, into = (_broadcast(builder, value, vector) for value in arguments[3:])
-        with cgutils.for_range_slice(builder, index(0), size, index(vector.count)) as (start, _):
-            places = [builder.add(start, index(shift)) for shift in range(3)]
-            before, here, after = (
-                _load_vector(builder, _address(context, builder, source, old, k), vector) for k in places
-            )
+        out, into = (_broadcast(builder, value, 4) for value in arguments[3:])
+        with _loop(builder, size, 4) as start:
+            places = [builder.add(start, _INDEX(shift)) for shift in range(3)]
+            before, here, after = (_load(builder, old, place, _DOUBLE, 4) for place in places)
             # The neighbours of each place once the leaving value is gone.
             lower = builder.select(builder.fcmp_ordered("<", before, out), before, here)
             upper = builder.select(builder.fcmp_ordered("<", here, out), here, after)
             value = builder.select(builder.fcmp_ordered("<", upper, into), upper, into)
             value = builder.select(builder.fcmp_ordered(">", lower, value), lower, value)
-            address = _address(context, builder, target, new, places[1])
-            builder.store(value, builder.bitcast(address, vector.as_pointer()), align=8)
+            builder.store(value, _pointer(builder, new, places[1], _DOUBLE, 4), align=8)
 
-    return types.none(types.float64[::1], types.float64[::1], types.int64, types.float64, types.float64), generate
+    return types.none(types.uintp, types.uintp, types.int64, types.float64, types.float64), generate

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from .compile import Values, at, inline, lean, outline
+from .compile import Values, at, inline, lean, outline, shared
 from .selection import midpoint
 from .sorting import count_below, count_up_to
 
 
-@inline
+@shared
 def between(low: float, high: float, share: float) -> float:
     """Linear interpolation that also holds at infinite ends."""
     if share == 0 or low == high:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .compile import Integers, Order, Values, at, inline, lean, outline
-from .machine import fma, recast
+from .machine import fma
 from .sorting import count_inversions, is_sorted, run_end, sort_into, sort_space
 
 
@@ -30,7 +30,7 @@ def make_points(x: Values, y: Values, seasons: Integers, work: Values) -> tuple[
     """Points with scratch memory cut from `work`, and the rest of `work`."""
     n = len(x)
     used = 2 * n + n + sort_space(n) // 2 + 1
-    integers = recast(work[2 * n :], np.uint32, (2 * n + sort_space(n),))
+    integers = work[2 * n :].view(np.uint32)[: 2 * n + sort_space(n)]
     return Points(x, y, seasons, work[:n], work[n : 2 * n], integers[:n], integers[n:]), work[used:]
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .compile import Integers, Order, Values, at, inline, integer, lean, outline
-from .machine import WIDTH, bits_below, count_bits, fma, lowest_bit, recast
+from .machine import WIDTH, address, bits_below, count_bits, fma, lowest_bit
 from .pairs import Points, pair_slope
 
 LONGEST = 400  # the longest season for which this beats sorting
@@ -20,8 +20,8 @@ ONLY_LAST = -(1 << (WIDTH - 1))
 
 
 class Screens(NamedTuple):
-    marks: NDArray[np.uint32]  # a row of bits for each kind of screen, a bit for each pair
-    last: Values  # the slope behind each row, then the count of its bits
+    marks: NDArray[np.uint32]  # a half for each kind of screen, a bit for each pair
+    last: Values  # the slope behind each half, then the count of its bits
     keys: NDArray[np.float32]
 
 
@@ -34,8 +34,8 @@ def make_screens(points: Points, work: Values) -> Screens:
     longest = longest if longest <= LONGEST else 0
     words = len(points.x) * (longest // (2 * WIDTH) + 2) if longest else 0
     work[STRICT] = work[LENIENT] = np.nan
-    keys = recast(work[4 + words :], np.float32, (2, longest + WIDTH))
-    return Screens(recast(work[4:], np.uint32, (2, words)), work[:4], keys)
+    keys = work[4 + words : 4 + words + longest + WIDTH].view(np.float32)
+    return Screens(work[4 : 4 + words].view(np.uint32), work[:4], keys)
 
 
 @lean
@@ -51,7 +51,7 @@ def _mark(
 ) -> int:
     if np.isinf(slope):  # with all keys tied, a strict screen marks nothing and a lenient one everything
         slope = unit = 0.0
-    keys, bounds = scratch[0], scratch[1]
+    keys, bounds = scratch, scratch[len(scratch) // 2 :]
     share, floor = np.float32(kind * 2.0**-22), np.float32(kind * 1e-37)
     marked = word = 0
     for season in range(len(seasons) - 1):
@@ -66,7 +66,7 @@ def _mark(
         for end in range(n, 1, -WIDTH):
             later = ONLY_LAST  # which of the WIDTH points before `end` come after point i
             for i in range(end - 2, -1, -1):
-                bits = bits_below(keys, end, bounds[at(i)]) & at(later)
+                bits = bits_below(address(keys), end, bounds[at(i)]) & at(later)
                 marks[at(word)] = bits
                 marked, word, later = marked + count_bits(bits), word + 1, later >> 1
     return marked
@@ -76,7 +76,16 @@ def _mark(
 def screen(points: Points, screens: Screens, slope: float, unit: float, kind: int) -> int:
     """Mark the pairs below `slope` and count them. `unit` scales residuals to about 1."""
     if screens.last[kind] != slope:
-        marked = _mark(points.x, points.y, points.seasons, screens.marks[kind], screens.keys, slope, unit, kind)
+        marked = _mark(
+            points.x,
+            points.y,
+            points.seasons,
+            screens.marks[kind * len(screens.marks) // 2 :],
+            screens.keys,
+            slope,
+            unit,
+            kind,
+        )
         screens.last[kind], screens.last[2 + kind] = slope, marked
     return int(screens.last[2 + kind])
 
@@ -84,7 +93,7 @@ def screen(points: Points, screens: Screens, slope: float, unit: float, kind: in
 @inline
 def list_unsettled(points: Points, screens: Screens, found: Values) -> int:
     """List the slopes that the lenient screen marks and the strict one does not; -1 if they do not fit."""
-    queue, strict, lenient = (recast(found, np.uint64, (len(found),)), screens.marks[STRICT], screens.marks[LENIENT])
+    queue, strict, lenient = (found.view(np.uint64), screens.marks, screens.marks[len(screens.marks) // 2 :])
     size = word = waiting = vertical = 0
     for season in range(len(points.seasons) - 1):
         start, stop = points.seasons[season], points.seasons[season + 1]

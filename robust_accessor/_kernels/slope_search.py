@@ -11,7 +11,6 @@ import numpy as np
 
 from .compile import Order, Values, at, inline, integer, lean, outline
 from .kendall import Kendall
-from .machine import recast
 from .ordered import ranked_deviation
 from .pairs import Points, list_crossings, pair_slope, sort_residuals
 from .screening import LENIENT, STRICT, Screens, list_unsettled, make_screens, screen
@@ -55,7 +54,7 @@ class Bracket(NamedTuple):
 @outline
 def start_search(points: Points, counts: Kendall, work: Values) -> Search:
     room = 3 * len(points.x) + 256
-    order = recast(work[room + FEW :], np.uint32, (FEW + sort_space(FEW),))
+    order = work[room + FEW :].view(np.uint32)[: FEW + sort_space(FEW)]
     screens = make_screens(points, work[room + FEW + len(order) // 2 :])
     return Search(points, counts, work[:room], screens, work[room : room + FEW], order)
 
@@ -234,7 +233,7 @@ def ranked_slope(search: Search, rank: int, guide: Guide) -> tuple[float, float,
         return 0.0, np.nan, guide
     # Scaling residuals to about 1 keeps them in the range of single precision.
     unit = 1 / (guide.spacing * counts.slopes * abs(x[len(x) - 1] - x[0]))
-    unit = 0.0 if search.screens.marks.shape[1] == 0 else unit if 0 < unit < np.inf else 1.0
+    unit = 0.0 if len(search.screens.marks) == 0 else unit if 0 < unit < np.inf else 1.0
     while True:
         bracket, last = _secant_steps(search, rank, guide, unit)
         if not unit:

@@ -15,7 +15,7 @@ from .compile import (
     integer,
     lean_kernel,
 )
-from .machine import exchange_sorted, move, recast
+from .machine import address, exchange_sorted, move
 from .sorting import count_below, is_sorted, sort_into, sort_space
 
 SHORT_WINDOW = 200  # up to here, rewriting a whole window beats searching it
@@ -33,16 +33,16 @@ def _exchange(held: Values, first: int, n: int, leaving: float, entering: float)
     if n > SHORT_WINDOW and 2 * abs(place - hole) > n and leaves and enters:
         # Moving what lies outside the two places is less work: none at all, if the data rise steadily.
         if not 1 < first < len(held) - n - 2:
-            move(held, (len(held) - n) // 2, first, n)
+            move(address(held), (len(held) - n) // 2, first, n)
             first = (len(held) - n) // 2
         low, high, way = (hole, place + 1, 1) if place > hole else (place, hole + 1, -1)
-        move(held, first + way, first, low)
-        move(held, first + high + way, first + high, n - high)
+        move(address(held), first + way, first, low)
+        move(address(held), first + high + way, first + high, n - high)
         first += way
     elif place >= hole:
-        move(held, first + hole, first + hole + 1, place - hole)
+        move(address(held), first + hole, first + hole + 1, place - hole)
     else:
-        move(held, first + place + 1, first + place, hole - place)
+        move(address(held), first + place + 1, first + place, hole - place)
     held[at(first + place)] = entering
     return first, n + enters - leaves
 
@@ -65,8 +65,8 @@ def sweep_summary(
     # Two buffers for the sorted values, each with a sentinel before them and room behind.
     room = 3 * longest + 10
     held, spare, present = work[:room], work[room : 2 * room], work[2 * room :]
-    order = recast(present[longest:], np.uint32, (longest,))
-    space = recast(present[2 * longest :], np.uint32, (sort_space(longest),))
+    order = present[longest:].view(np.uint32)[:longest]
+    space = present[2 * longest :].view(np.uint32)[: sort_space(longest)]
     held[0] = spare[0] = -np.inf
     for lane in range(len(block)):
         values = block[lane]
@@ -80,11 +80,11 @@ def sweep_summary(
                     entering = values[at(held_stop + k)] if held_stop + k < stop else np.nan
                     if longest <= SHORT_WINDOW and leaving > -np.inf and not np.isnan(entering):
                         held[at(n + 1)] = np.inf
-                        exchange_sorted(held, spare, n, leaving, entering)
+                        exchange_sorted(address(held), address(spare), n, leaving, entering)
                         held, spare = spare, held
                     else:
                         if first + n + 2 > len(held):
-                            move(held, 1, first, n)
+                            move(address(held), 1, first, n)
                             first = 1
                         first, n = _exchange(held, integer(first), integer(n), leaving, entering)
             else:
@@ -128,7 +128,7 @@ def sweep_series(
         for segment in range(len(starts)):
             start, stop = starts[segment], stops[segment]
             size = stop - start
-            rows, results = recast(work, np.int64, (size,)), work[size : 2 * size]
+            rows, results = work.view(np.int64)[:size], work[size : 2 * size]
             # The results' memory first serves to mark incomplete rows with NaN.
             for i in range(size):
                 value = values[at(start + i)]
@@ -144,7 +144,7 @@ def sweep_series(
                 out[lane, segment, -1] = n
             if n < min_count:
                 continue
-            data = recast(work[2 * size :], np.float64, (width, n))
+            data = work[2 * size : 2 * size + width * n].reshape(width, n)
             for column in range(width):
                 for i in range(n):
                     data[column, i] = columns[at(column - 1), at(rows[i])] if column else values[at(rows[i])]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .compile import Integers, Table, Values, at, inline, lean, outline
-from .machine import fma, recast
+from .machine import fma
 from .pairs import Points, make_points
 from .selection import median, sorted_median
 from .sorting import is_sorted, run_end, sort_into, sort_space
@@ -88,8 +88,8 @@ def _order_repeats(points: Points, rows: Integers) -> None:
 @outline
 def arrange(data: Table, n: int, seasons: int, work: Values) -> tuple[Timeline, Values]:
     """The first n rows as a timeline, and what is left of `work`."""
-    x, y, ranks, rows = work[:n], work[n : 2 * n], work[2 * n : 3 * n], recast(work[3 * n :], np.int64, (n,))
-    starts = recast(work[4 * n :], np.int64, (seasons + 2,))
+    x, y, ranks, rows = work[:n], work[n : 2 * n], work[2 * n : 3 * n], work[3 * n :].view(np.int64)[:n]
+    starts = work[4 * n :].view(np.int64)[: seasons + 2]
     if seasons:
         present = _group_by_season(data[SEASON, :n], seasons, starts, rows)
     else:
@@ -112,7 +112,7 @@ def put_in_order(data: Table, work: Values) -> None:
     """Sort rows of y and x by x. Time axes arrive sorted; the predictor of a line fit need not."""
     n = data.shape[1]
     if not is_sorted(data[X]):
-        order = recast(work[n:], np.uint32, (n + sort_space(n),))
+        order = work[n:].view(np.uint32)[: n + sort_space(n)]
         sort_into(data[X], work[:n], order[:n], order[n:])
         for i in range(n):
             data[X, i], work[i] = work[i], data[Y, order[i]]

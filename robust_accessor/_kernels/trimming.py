@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from . import layout
-from .compile import Integers, Table, Values, inline, integer, kernel, step, strategy
+from .compile import Integers, Table, Values, integer, kernel, shared, step, strategy
 from .fitting import fit
 from .least_squares import copy, dot, improve
 from .problem import Problem, Result, fill_residuals, noise_level, take_rows
@@ -45,7 +45,7 @@ def _trimmed_search(problem: Problem, goal: Goal, coef: Values) -> float:
     return search(elemental_fit, _assess, weighted_fit, problem, goal, coef)
 
 
-@inline
+@shared
 def coverage(asked: float, n: int, p: int) -> tuple[int, float]:
     """The rows to keep, from a count or a share (0 for the default), and that share as robustbase reckons it."""
     least = (n + p + 1) // 2
