@@ -10,7 +10,7 @@ on normal data, except Hampel's, which are his own.
 """
 
 from dataclasses import astuple, dataclass, fields
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -35,7 +35,7 @@ class Loss:
         for field in fields(self):
             number(field.name, getattr(self, field.name))
 
-    @property
+    @cached_property
     def _code(self) -> tuple[Any, ...]:
         """The kernels' number for this loss, and its three constants."""
         kind = next(k for k, known in enumerate(_BY_NAME.values()) if isinstance(self, known))

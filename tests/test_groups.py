@@ -4,10 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
+from hypothesis import given
+from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal, assert_series_equal
 from xarray.groupers import BinGrouper, TimeResampler, UniqueGrouper
 
 from . import naive
+from .test_summaries import DEFINITIONS
 
 
 @pytest.fixture
@@ -69,6 +72,23 @@ def test_the_integer_shortcut_equals_pandas(dtype, rng):
     assert_series_equal(frame.robust.groupby("key")["v"].zscore(), expected)
 
 
+@pytest.mark.parametrize(
+    "dtype", ["int64", "uint8", "float32", "Int64", "Float64", "string", "M8[s]", "int64[pyarrow]"]
+)
+@pytest.mark.parametrize("n", [0, 1, 200])
+def test_one_plain_key_equals_pandas(dtype, n, rng):
+    key = pd.Series(rng.integers(0, 9, n) * 25).astype(dtype)
+    frame = pd.DataFrame({"key": key if dtype in ("int64", "uint8") else key.mask(key.index == 3), "v": rng.random(n)})
+    assert_frame_equal(frame.robust.groupby("key").median(), frame.groupby("key").median())
+
+
+def test_selected_keys_pass_through_cleaning(df):
+    frame = df.assign(number=np.arange(len(df)) % 3)
+    for key in ("site", "number"):
+        scores = frame.robust.groupby(key)[[key, "w"]].zscore()
+        assert_frame_equal(scores, frame.robust.groupby(key).zscore()[[key, "w"]])
+
+
 def test_rows_without_a_key_pass_through(df):
     cleaned, keyless = df.robust.groupby("site").sigma_clip(1), df["site"].isna()
     assert_frame_equal(cleaned[keyless], df[keyless])
@@ -103,12 +123,40 @@ def test_rolling_equals_pandas(window, center, closed, df):
 
 
 @pytest.mark.parametrize("shape", naive.SHAPES)
-@pytest.mark.parametrize("window", [200, 201, 333, "400s"])
+@pytest.mark.parametrize("window", [64, 65, 128, 129, 200, 201, 333, "400s"])
 def test_long_windows_equal_pandas(shape, window, rng):
     values = naive.SHAPES[shape](rng, 4000)
     s = pd.Series(np.append(values, values[::-1]), pd.to_timedelta(rng.integers(0, 3, 8000).cumsum(), "s"))
     s[rng.random(8000) < 0.03] = np.nan
     assert_series_equal(s.robust.rolling(window, 1).median(), s.rolling(window, 1).median(), rtol=1e-15, atol=0)
+
+
+class Bounds(pd.api.indexers.BaseIndexer):
+    def get_window_bounds(self, num_values, min_periods, center, closed, step):
+        assert min_periods == self.window_size
+        return self.starts, self.stops
+
+
+@pytest.mark.parametrize("verb", ["median", "iqr", "mad"])
+@given(naive.samples(st.sampled_from([1, 2, 70, 300, 900])), st.integers(0, 999), st.booleans())
+def test_any_windows_equal_the_definition(verb, v, seed, only_forward):
+    rng, n = np.random.default_rng(seed), len(v)
+    v = np.where(rng.random(n) < rng.choice([0, 0.1, 0.9]), np.nan, v)
+    starts = np.sort(rng.integers(0, n + 1, n)) if only_forward else rng.integers(0, n + 1, n)
+    stops = np.minimum(starts + rng.integers(0, rng.choice([3, 150, 400]), n), n)
+    stops = np.maximum.accumulate(stops) if only_forward else stops
+    found = getattr(pd.Series(v).robust.rolling(Bounds(window_size=2, starts=starts, stops=stops)), verb)()
+    parts = (v[start:stop][~np.isnan(v[start:stop])] for start, stop in zip(starts, stops, strict=True))
+    expected = [DEFINITIONS[verb][0](part) if len(part) > 1 else np.nan for part in parts]
+    np.testing.assert_allclose(found, expected, rtol=1e-12)
+
+
+def test_long_windows_within_groups_and_across_blocks(rng):
+    frame = pd.DataFrame({"key": rng.integers(0, 3, 300_000), "v": rng.normal(size=300_000).cumsum().round()})
+    for window in (500, 40_000):
+        ours, theirs = (each.groupby("key")["v"].rolling(window, 1, center=True) for each in (frame.robust, frame))
+        assert_series_equal(ours.median(), theirs.median())
+    assert_series_equal(ours.iqr(), theirs.quantile(0.75) - theirs.quantile(0.25))
 
 
 def test_other_windows_of_pandas(df):
@@ -214,3 +262,26 @@ def test_awkward_xarray_labels_and_chunks(da, tmp_path):
     da.chunk(time=50, lat=2).robust.rolling(time=5, lat=3).median().to_zarr(tmp_path / "boxes", zarr_format=2)
     da.where(da.lat > 10).robust.changepoint().to_netcdf(tmp_path / "change.nc")
     assert xr.load_dataset(tmp_path / "change.nc").k[0].isnull().all()
+
+
+@pytest.mark.parametrize("key", ["k", "x"])
+def test_a_grouper_keeps_its_labels(key):
+    da = xr.DataArray(np.arange(6.0), {"x": list("uvwxyz"), "k": ("x", list("xxuuvv"))}, "x")
+    found = da.robust.groupby({key: UniqueGrouper(labels=np.array(["x", "u"]))}).median()
+    assert found.to_series().to_dict() == ({"x": 0.5, "u": 2.5} if key == "k" else {"x": 3, "u": 0})
+
+
+def test_a_categorical_key_keeps_its_order():
+    da = xr.DataArray(np.arange(4.0), {"k": ("x", pd.Categorical(list("aabb"), ["b", "a"]))}, "x")
+    assert list(da.robust.groupby("k").median().to_series().items()) == [("b", 2.5), ("a", 0.5)]
+
+
+def test_the_options_of_xarray_change_nothing(da):
+    expected = da.robust.groupby(["lat", "time.year"]).median()
+    with xr.set_options(arithmetic_broadcast=False, keep_attrs=False, arithmetic_join="exact"):
+        xr.testing.assert_identical(da.robust.groupby(["lat", "time.year"]).median(), expected)
+
+
+def test_coordinates_may_be_chunked_unlike_the_data(da):
+    lazy = da.chunk(lat=1).assign_coords(basin=da.basin.chunk(lat=2).variable)
+    xr.testing.assert_equal(lazy.robust.rolling(lat=2, lon=2).median(), da.robust.rolling(lat=2, lon=2).median())

@@ -320,7 +320,7 @@ def test_formulas_remember_their_transforms(rng):
     df = simulate(rng, 50, 1)[0].assign(**{"site id": [1, 2] * 25, "y": lambda df: np.exp(df.y)})
     result = pickle.loads(pickle.dumps(df.robust.huber("np.log(y) ~ center(x0) + C(`site id`)")))
     assert result.predict(df[3:4]).tolist() == close([result.fittedvalues[3]])
-    with pytest.raises(ValueError, match="levels that no"):
+    with pytest.raises(ValueError, match="levels 3, which no"):
         result.predict({"x0": 1, "site id": 3})
     assert df.robust.ols("y ~ x0 - 1").params.equals(df.robust.ols("y", "x0", intercept=False).params)
 

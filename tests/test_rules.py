@@ -246,3 +246,23 @@ def test_no_option_value_gets_past_the_checks(verb, bad, df):
         with pytest.raises((TypeError, ValueError, KeyError)) as caught:
             getattr(df.robust, verb)(**VERBS[verb] | {name: bad})
         assert str(bad) in str(caught.value) or name in str(caught.value), name
+
+
+def test_results_share_no_labels_or_attrs_with_their_input():
+    frame = pd.DataFrame({"x": np.arange(9.0), "y": np.arange(9.0) ** 2}).set_flags(allows_duplicate_labels=False)
+    frame.attrs["history"] = ["raw"]
+    fit, cleaned = frame.robust.ols("y", "x"), frame.robust.winsorize()
+    results = [cleaned, frame["y"].robust.zscore(), frame.robust.mad(), frame.robust.mad(axis=1), fit.resid, fit.params]
+    for result in [*results, frame.robust.rolling(3).mad(), frame["y"].robust.trend(), fit.predict(frame), fit.table()]:
+        for axis in result.axes:
+            axis.name = "changed"
+    cleaned.attrs["history"].append("winsorized")
+    axes = [*frame.axes, fit.resid.index, fit.params.index, frame["y"].robust.trend().index]
+    assert [axis.name for axis in axes] == [None] * 5 and frame.attrs == {"history": ["raw"]}
+    assert not cleaned.flags.allows_duplicate_labels
+
+
+def test_fields_of_a_dataset_never_overwrite_one_another():
+    da = xr.DataArray(np.arange(9.0), dims="time")
+    with pytest.raises(ValueError, match="two results would be named 'a_var_s'"):
+        xr.Dataset({"a": da, "a_var": da}).robust.trend()

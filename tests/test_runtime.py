@@ -12,6 +12,7 @@ import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import dask
 import numpy as np
 import pandas as pd
 import pytest
@@ -93,6 +94,27 @@ def test_a_shared_cache_is_never_stale(install):
     callee = install / "robust_accessor/_kernels/selection.py"  # two imports away from the kernel
     callee.write_text(callee.read_text().replace("middle = (low + high) / 2", "middle = low + 0.0"))
     assert output(start(MAD, install, **cache)) == "1.0"
+
+
+def test_numba_may_drop_the_options_that_it_does_not_document(tmp_path):
+    code = f"""
+import numba
+def njit(*arguments, compile=numba.njit, **options):
+    if options.keys() & {{"_nrt", "no_cpython_wrapper", "no_cfunc_wrapper"}}:
+        raise KeyError("Unrecognized options")
+    return compile(*arguments, **options)
+numba.njit = njit
+{MAD}
+print(pd.Series([1, 2, 4, 99]).robust.rolling(3).sigma_clipped_stats()["median"].tolist())
+"""
+    assert output(start(code, NUMBA_CACHE_DIR=str(tmp_path))).splitlines() == ["1.5", str([np.nan] * 2 + [2.0, 3.0])]
+
+
+def test_rechunking_leaves_the_settings_of_dask_alone():
+    lazy, before = cube().chunk(time=5), dask.config.get("array.chunk-size")
+    with ThreadPoolExecutor(8) as pool:
+        assert all(pool.map(lambda _: lazy.robust.median(dim="time").chunks, range(60)))
+    assert dask.config.get("array.chunk-size") == before
 
 
 def test_no_cache_folder_can_be_written(install):

@@ -51,7 +51,7 @@ def test_infinity_is_the_most_extreme_value(verb, v, sign):
 
 
 @pytest.mark.parametrize("shape", naive.SHAPES)
-@pytest.mark.parametrize("n", [2**14 - 1, 2**14, 2**15 + 1, 2**19 + 2])
+@pytest.mark.parametrize("n", [4996, 4997, 2**16 - 4, 2**16 - 3, 2**19 + 2, 2**20])
 def test_long_series_equal_numpy(shape, n, rng):
     v = naive.SHAPES[shape](rng, n)
     s = pd.Series(np.insert(v, [0, 77, n], np.nan))
@@ -59,8 +59,35 @@ def test_long_series_equal_numpy(shape, n, rng):
         assert getattr(s.robust, verb)() == close(DEFINITIONS[verb][0](v), 1e-11), verb
 
 
+@pytest.mark.parametrize("shape", naive.SHAPES)
+@pytest.mark.parametrize(("lanes", "n"), [(700, 8), (30, 199), (30, 200), (30, 201), (9, 1003), (2, 2**16)])
+def test_many_lanes_equal_numpy(shape, lanes, n, rng):
+    table = naive.SHAPES[shape](rng, lanes * n).reshape(lanes, n)
+    table[rng.integers(lanes), [0, -1]] = -np.inf, np.inf
+    original, da = table.copy(), xr.DataArray(table, dims=("cell", "time"))
+    for verb in ("median", "mad", "iqr"):
+        assert getattr(da.robust, verb)(dim="time").values == close([DEFINITIONS[verb][0](v) for v in table]), verb
+    np.testing.assert_array_equal(table, original)
+
+
+@given(naive.samples(st.integers(1, 60)), st.integers(0, 3))
+def test_shorth_averages_the_shortest_halves(v, extremes):
+    v = np.sort(np.append(v, [np.inf] * min(extremes, (len(v) - 1) // 2)))
+    lows, highs = v[: len(v) - len(v) // 2], v[len(v) // 2 :]
+    lengths, middles = highs - lows, (lows + highs) / 2
+    best, rounding = np.argmin(lengths), 1e-15 * (lengths.min() + abs(middles[np.argmin(lengths)]))
+    expected = middles[lengths <= lengths[best] + rounding].mean()
+    assert pd.Series(v[::-1]).robust.shorth() == close(expected, abs=100 * rounding)
+
+
+def test_a_biweight_that_reaches_everything_is_the_root_mean_square(rng):
+    v = rng.normal(size=50)
+    for c in (1e170, 1e308):
+        assert pd.Series(v).robust.biweight_scale(c) == close(np.sqrt(np.mean((v - np.median(v)) ** 2)))
+
+
 def test_a_misleading_sample_costs_a_pass_and_no_accuracy(rng, monkeypatch):
-    v = rng.normal(size=20_000)
+    v = rng.normal(size=70_000)
     monkeypatch.setattr(long_series, "draw_sample", lambda *_: np.linspace(5, 6, 400))
     assert pd.Series(v).robust.mad() == naive.mad(v)
 

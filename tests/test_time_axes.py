@@ -119,3 +119,17 @@ def test_dates_that_were_not_decoded_give_durations():
         "days",
         da.units,
     )
+
+
+@pytest.mark.parametrize("style", ["%Y Q1", "Q1 %Y", "%Y%m", "%Y%m%d%H%M", "%Y%m%d %H%M", "%Y_%m_%d"])
+def test_compact_text_dates_never_give_row_numbers(style):
+    frame = pd.DataFrame({"t": pd.date_range("2000", periods=9, freq="YS").strftime(style), "v": np.arange(9.0)})
+    with pytest.raises(ValueError, match=r"x='t'.*dates as text"):
+        frame.robust.trend()
+
+
+def test_xarray_takes_the_time_as_an_array():
+    da, depth = xr.DataArray(np.arange(9.0), dims="level", attrs={"units": "K"}), np.arange(9.0) / 2
+    assert da.robust.trend(x=depth).slope == 2
+    slope = da.robust.trend(x=xr.DataArray(depth, dims="level", attrs={"units": "m"})).slope
+    assert slope == 2 and slope.attrs["units"] == "K m-1"

@@ -13,6 +13,7 @@ from xarray.groupers import TimeResampler, UniqueGrouper
 from .._engine.checks import flag, listing, whole_number
 from .._engine.segments import Segments
 from .._methods.stamps import Stamps
+from .._methods.view import as_names
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Windows:
 
 
 def known_dims(obj: Any, dims: Any) -> list[Hashable]:
-    names = [dims] if isinstance(dims, str) or not np.iterable(dims) else list(dict.fromkeys(dims))
+    names = list(dict.fromkeys(as_names(dims, obj.dims)))
     for name in names:
         if name not in obj.dims:
             raise ValueError(f"unknown dim {name!r}; choose from {listing(obj.dims)}")
@@ -67,22 +68,26 @@ def coordinate(obj: Any, key: Any, role: str) -> xr.DataArray:
     raise KeyError(f"unknown {role} {key!r}; choose from {listing(names)}")
 
 
+def _flattened(key: xr.DataArray) -> Any:
+    """A categorical key keeps its order."""
+    return key.data if isinstance(key.dtype, pd.CategoricalDtype) else key.to_numpy().ravel()
+
+
 def _encode(key: xr.DataArray, grouper: Any) -> tuple[xr.Variable, Hashable, xr.Variable]:
-    flat = xr.DataArray(key.to_numpy().ravel(), dims="row", name="group" if key.name is None else key.name)
+    flat = xr.DataArray(_flattened(key), dims="row", name="group" if key.name is None else key.name)
     order = np.arange(flat.size)
-    if (
-        isinstance(grouper, UniqueGrouper)
-        and key.name in key.indexes
-        and key.to_index().is_unique
-        and key.dims == (key.name,)
-    ):
+    is_dimension = key.dims == (key.name,) and key.name in key.indexes and key.to_index().is_unique
+    if isinstance(grouper, UniqueGrouper) and grouper.labels is None and is_dimension:
         return xr.Variable(key.dims, order), key.name, key.variable  # a dimension keeps its own order
     if not isinstance(grouper, UniqueGrouper) and Stamps(flat.to_index()).kind != "numbers":  # bins need sorted times
         order = np.flatnonzero(flat.notnull())
         order = order[np.argsort(flat.to_numpy()[order], kind="stable")]
         flat = xr.DataArray(flat.to_numpy()[order], dims=[flat.name], name=flat.name)
         flat = flat.assign_coords({flat.name: flat})
-    encoded = grouper.reset().factorize(flat)
+    # A grouper remembers the data that it saw last, and `reset` would make this kind forget its labels too.
+    encoded = (
+        UniqueGrouper(labels=grouper.labels) if isinstance(grouper, UniqueGrouper) else grouper.reset()
+    ).factorize(flat)
     if encoded.codes.shape != flat.shape:
         raise ValueError(f"the groups of {grouper!r} overlap; give each value one group")
     codes = np.full(key.size, -1)
@@ -98,14 +103,14 @@ def group(obj: Any, by: Any, groupers: Mapping[str, Any]) -> Groups:
     pairs = [*((key, UniqueGrouper()) for key in keys), *groupers.items()]
     if not pairs:
         raise ValueError("groupby needs the name of a coordinate, a DataArray or a grouper")
-    codes: Any = 0
-    missing: Any = False
-    labels: dict[Hashable, xr.Variable] = {}
-    for key, grouper in pairs:
-        own, name, labels[name] = _encode(coordinate(obj, key, "group key"), grouper)
-        codes, missing = codes * len(labels[name]) + own, missing | (own < 0)
+    encoded = [_encode(coordinate(obj, key, "group key"), grouper) for key, grouper in pairs]
+    sizes = {dim: size for own, _, _ in encoded for dim, size in own.sizes.items()}
+    parts, counts = np.array([own.set_dims(sizes) for own, _, _ in encoded]), [len(each) for _, _, each in encoded]
+    codes = np.where(
+        (parts < 0).any(axis=0), math.prod(counts), np.tensordot(np.cumprod([1, *counts[:0:-1]])[::-1], parts, 1)
+    )
     names = tuple(key.name if isinstance(key, xr.DataArray) else key for key, _ in pairs)
-    return Groups(codes.where(~missing, math.prod(map(len, labels.values()))).astype(np.int64), labels, names)
+    return Groups(xr.Variable(list(sizes), codes), {name: labels for _, name, labels in encoded}, names)
 
 
 def resample(obj: Any, indexer: Mapping[Any, Any], **options: Any) -> Groups:

@@ -70,13 +70,19 @@ def label_array(labels: Any, positions: Array) -> Array:
 
 def _with_whole_series(variable: xr.Variable, core: Sequence[Hashable]) -> xr.Variable:
     """Join the core chunks and cut the others, or one chunk could become the whole array."""
-    import dask
+    from dask import config
+    from dask.utils import parse_bytes
 
     # A worker holds several copies of a chunk while it is exchanged. Very many chunks cost more than that, though.
-    configured = dask.utils.parse_bytes(dask.config.get("array.chunk-size"))
-    with dask.config.set({"array.chunk-size": min(configured, max(CHUNK_BYTES, variable.nbytes // 1000))}):
-        proposed: Any = variable.chunk({dim: -1 if dim in core else "auto" for dim in variable.dims}).chunksizes
-        return variable.chunk({dim: max(sizes) for dim, sizes in proposed.items()})  # equal sizes, as Zarr needs
+    limit = min(parse_bytes(config.get("array.chunk-size")), max(CHUNK_BYTES, variable.nbytes // 1000))
+    asked = tuple(-1 if dim in core else "auto" for dim in variable.dims)
+    proposed = variable.data.rechunk(asked, block_size_limit=limit).chunks
+    return variable.chunk(dict(zip(variable.dims, map(max, proposed), strict=True)))  # equal sizes, as Zarr needs
+
+
+def is_lazy(array: xr.DataArray) -> bool:
+    """Asking for the chunks alone would take a tenth of a small call."""
+    return not isinstance(array.data, np.ndarray) and array.chunks is not None
 
 
 def apply(
@@ -85,8 +91,13 @@ def apply(
     core: Sequence[Hashable],
     new_sizes: dict[Hashable, int],
     dtypes: Sequence[Any],
-) -> list[xr.Variable]:
-    """Call `function` with the core dimensions last: chunk by chunk and lazily, if the data are lazy."""
+) -> list[tuple[Sequence[Hashable], Any]]:
+    """The dimensions and data of each result of `function`, which gets the core dimensions last; lazily, if need be."""
+    if len(arrays) == 1 and isinstance(values := arrays[0].data, np.ndarray):  # apply_ufunc would triple a small call
+        dims = arrays[0].dims
+        kept = [dim for dim in dims if dim not in core]
+        found = function(values.transpose([dims.index(dim) for dim in (*kept, *core)]))
+        return [([*kept, *new_sizes], each) for each in (found if len(dtypes) > 1 else [found])]
     first, *others = (array.variable.to_base_variable() for array in arrays)
     if first.chunks and first.size == 0:
         first = first.copy(data=np.empty(first.shape, first.dtype))  # dask cannot divide nothing
@@ -109,4 +120,4 @@ def apply(
         },
         keep_attrs=False,
     )
-    return list(results) if isinstance(results, tuple) else [results]
+    return [(result.dims, result.data) for result in (results if isinstance(results, tuple) else [results])]

@@ -13,11 +13,11 @@ from .._engine.checks import listing
 from .._engine.segments import Segments
 from .._engine.statistic import Array, Rule, Statistic
 from .._methods.stamps import kind_of
-from .._methods.view import Columns, Dims
+from .._methods.view import Columns, Dims, as_names
 from .._methods.windows import windows
 from .array_metadata import axis_units, field_attrs, rule_attrs
 from .array_partition import Groups, Windows, coordinate, known_dims
-from .array_tasks import Job, apply, label_array
+from .array_tasks import Job, apply, is_lazy, label_array
 from .dtypes import is_numeric, not_numeric
 
 
@@ -26,7 +26,7 @@ def _as_index(array: xr.DataArray) -> pd.Index:
 
 
 def _time_dim(obj: Any, x: Hashable) -> Hashable:
-    if x is not None:
+    if isinstance(x, xr.DataArray | Hashable) and x is not None:
         stamps = coordinate(obj, x, "x")
         if stamps.ndim != 1:
             raise ValueError(f"x={x!r} must have one dimension, not {stamps.dims}")
@@ -49,7 +49,7 @@ def _variables(
     dataset: xr.Dataset, asked: Columns, core: Sequence[Hashable], excluded: Sequence[Any]
 ) -> list[Hashable]:
     if asked is not None:
-        names = [asked] if isinstance(asked, str) or not np.iterable(asked) else list(asked)
+        names = as_names(asked, dataset.data_vars)
         for name in names:
             if name not in dataset.data_vars:
                 raise KeyError(f"unknown variable {name!r}; choose from {listing(dataset.data_vars)}")
@@ -129,7 +129,7 @@ class ArrayView:
         return _as_index(self._obj[dim])
 
     def units_of(self, x: Hashable) -> str | None:
-        return axis_units(self._obj[self._core[0] if x is None else x])
+        return axis_units(self._obj[self._core[0]] if x is None else self.aligned(x, "x"))
 
     def aligned(self, key: Any, role: str) -> xr.DataArray:
         if isinstance(key, pd.Series) and len(self._core) == 1:
@@ -165,7 +165,7 @@ class ArrayView:
         if segments is None:
             segments = self.segments if core == self._core else self._segments_along(core)
         shared = [covariate for covariate in covariates if not isinstance(covariate, xr.DataArray)]
-        lazy = any(each.chunks is not None for each in (array, *own))
+        lazy = any(map(is_lazy, (array, *own)))
         return Job(statistic, segments, shared, len(core), lazy), [array, *own], core
 
     def _reduce_one(
@@ -190,10 +190,11 @@ class ArrayView:
         order = [new for dim in array.dims for new in (sizes if [dim] == core[:1] else [] if dim in core else [dim])]
         coords = array.coords if rolling else _coords_without(array, core)
         variables = [
-            xr.Variable([names.get(str(dim), dim) for dim in result.dims], result.data, field_attrs(field, array))
-            for field, result in zip(statistic.fields, results, strict=True)
+            xr.Variable(
+                order, _transposed(data, [names.get(str(dim), dim) for dim in dims], order), field_attrs(field, array)
+            )
+            for field, (dims, data) in zip(statistic.fields, results, strict=True)
         ]
-        variables = [each if list(each.dims) == order else each.transpose(*order) for each in variables]
         return variables, coords.assign(labels) if labels else coords
 
     def reduce(self, statistic: Statistic, covariates: Sequence[Any] = (), segments: Segments | None = None) -> Any:
@@ -208,7 +209,10 @@ class ArrayView:
             if is_array:
                 return xr.DataArray(results[0], coords, name=name)
             for field, result in fields.items():
-                variables[f"{name}_{field}" if statistic.is_record else name] = xr.DataArray(result, coords)
+                full_name = f"{name}_{field}" if statistic.is_record else name
+                if full_name in variables:
+                    raise ValueError(f"two results would be named {full_name!r}; rename the variable {name!r}")
+                variables[full_name] = xr.DataArray(result, coords)
         return xr.Dataset(variables, attrs=dict(statistic.attrs))
 
     def transform(
@@ -219,19 +223,21 @@ class ArrayView:
             job, inputs, core = self._job(array, statistic, covariates, segments)
             is_kept = rule.keeps_integers and array.dtype.kind in "iu"
             dtype = array.dtype.newbyteorder("=") if is_kept else rule.dtype(array.dtype)
-            (new,) = apply(
-                partial(job.transform, rule=rule), inputs, core, {dim: array.sizes[dim] for dim in core}, [dtype]
-            )
-            results[name] = xr.DataArray(
-                new.transpose(*array.dims), array.coords, name=name, attrs=rule_attrs(rule, array)
-            )
+            sizes = {dim: array.sizes[dim] for dim in core}
+            ((dims, data),) = apply(partial(job.transform, rule=rule), inputs, core, sizes, [dtype])
+            results[name] = new = array.copy(deep=False, data=_transposed(data, dims, array.dims))
+            new.attrs, new.encoding = rule_attrs(rule, array), {}
         if isinstance(self._obj, xr.DataArray):
             return results[self._obj.name]
         return xr.Dataset(results) if rule.gives == "flags" else self._obj.assign(results)
 
 
+def _transposed(data: Any, dims: Sequence[Hashable], order: Sequence[Hashable]) -> Any:
+    return data if list(dims) == list(order) else data.transpose([dims.index(dim) for dim in order])
+
+
 def _coords_without(array: xr.DataArray, dims: Sequence[Hashable]) -> xr.Coordinates:
-    return array.coords.to_dataset().drop_dims(dims, errors="ignore").coords
+    return array.coords.to_dataset().drop_dims(dims, errors="ignore").coords if array.coords else array.coords
 
 
 def _boxes(
@@ -244,7 +250,7 @@ def _boxes(
         each.broadcast_like(array).rolling(rolling.widths, center=rolling.centers).construct(names)
         for each in (array, *covariates)
     ]
-    inputs = [each.chunk(array.chunksizes) for each in inputs] if array.chunks else inputs
+    inputs = [each.chunk(array.variable.chunksizes) for each in inputs] if array.chunks else inputs
     segments = Segments.whole(math.prod(rolling.widths.values()), rolling.min_periods or 1)
-    lazy = any(each.chunks is not None for each in inputs)
+    lazy = any(map(is_lazy, inputs))
     return Job(statistic, segments, [], len(names), lazy), inputs, list(names.values())

@@ -1,6 +1,6 @@
 """Which data count as numbers, and how cleaned values get their type back."""
 
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from typing import Any
 
 import numpy as np
@@ -37,17 +37,19 @@ def not_numeric(name: Hashable, values: Any) -> str:
     return f"{who} holds {what}, such as {example!r}, not numbers; convert it with pd.to_numeric"
 
 
+def as_table(frame: pd.DataFrame, dtypes: Collection[Any]) -> Array:
+    """Like `as_array`, for a frame with these distinct dtypes."""
+    if len(dtypes) < 2 and all(isinstance(dtype, np.dtype) and dtype.kind != "O" for dtype in dtypes):
+        return np.asarray(frame.to_numpy(None if dtypes else float))
+    return np.stack([as_array(column) for _, column in frame.items()], dtype=float).T
+
+
 def as_array(values: Any) -> Array:
-    """A Series, DataFrame or array as NumPy numbers with NaN for what is missing, copied only if need be."""
-    if isinstance(values, pd.DataFrame):
-        dtypes = set(values.dtypes)
-        if all(isinstance(dtype, np.dtype) and dtype.kind != "O" for dtype in dtypes) and len(dtypes) < 2:
-            return np.asarray(values.to_numpy(None if dtypes else float))
-        return np.stack([as_array(column) for _, column in values.items()], dtype=float).T
+    """A Series or array as NumPy numbers with NaN for what is missing, copied only if need be."""
     if values.dtype == object:
         return np.where(pd.isna(values), np.nan, values).astype(float)
     if isinstance(values.dtype, np.dtype):
-        return np.asarray(values)
+        return np.asarray(values.to_numpy() if isinstance(values, pd.Series) else values)
     return np.asarray(values.to_numpy(float, na_value=np.nan))
 
 
@@ -64,6 +66,24 @@ def as_integers(cleaned: Array, original: Array) -> Array:
     return result
 
 
+def _plain_dtype(dtype: Any) -> np.dtype[Any]:
+    if isinstance(dtype, pd.ArrowDtype):
+        return np.dtype(dtype.pyarrow_dtype.to_pandas_dtype())
+    return dtype if isinstance(dtype, np.dtype) else np.dtype(dtype.type)
+
+
+def _nullable(values: Array, missing: Array, like: Any) -> Any:
+    """An Arrow array if `like` is of that kind, and else a masked one."""
+    if isinstance(like, pd.ArrowDtype):
+        import pyarrow
+
+        arrow = pyarrow.array(values, mask=missing)
+        return pd.array(arrow, pd.ArrowDtype(arrow.type))
+    array = pd.array(values)
+    array[missing] = pd.NA
+    return array
+
+
 def restore_column(new: Array, original: pd.Series, rule: Rule) -> Any:
     """The result of a rule in the type that suits the original column."""
     if original.dtype == object and rule.gives == "cleaned" and infer_dtype(original) == "integer":
@@ -71,28 +91,17 @@ def restore_column(new: Array, original: pd.Series, rule: Rule) -> Any:
     dtype = original.dtype
     if rule.gives == "flags" or dtype == new.dtype or dtype.kind == "O":
         return new
-    is_nullable = not isinstance(dtype, np.dtype | pd.SparseDtype)
-    plain = np.dtype(getattr(dtype, "numpy_dtype", getattr(dtype, "subtype", dtype)))
-    missing = np.isnan(new)
+    is_nullable, plain, missing = not isinstance(dtype, np.dtype | pd.SparseDtype), _plain_dtype(dtype), np.isnan(new)
     if plain.kind in "iu" and rule.gives == "cleaned":
         integers = original.to_numpy(plain, na_value=0) if is_nullable else original.to_numpy()
         is_large, is_whole = has_large_integers(integers), bool(((new == np.rint(new)) | missing).all())
         if is_whole and (is_nullable or is_large or rule.keeps_integers):
             exact = as_integers(new, integers)
-            if not (is_nullable or missing.any()):
-                return exact
-            array = pd.arrays.IntegerArray(exact, missing)
-            return array.astype(dtype) if is_nullable else array
+            return _nullable(exact, missing, dtype) if is_nullable or missing.any() else exact
         if is_large:
             return np.where(new == integers.astype(float), integers.astype(object), new.astype(object))
     new = new.astype(rule.dtype(plain), copy=False)
-    if not is_nullable:
-        return new
-    if isinstance(dtype, pd.ArrowDtype):
-        import pyarrow
-
-        return pd.arrays.ArrowExtensionArray(pyarrow.array(new, mask=missing))
-    return pd.arrays.FloatingArray(np.ascontiguousarray(new), missing)
+    return _nullable(new, missing, dtype) if is_nullable else new
 
 
 def checked_weights(weights: Array) -> Array:
@@ -104,4 +113,5 @@ def checked_weights(weights: Array) -> Array:
 def labels_at(labels: pd.Index, positions: Array) -> pd.Index:
     """The labels at these positions, and a missing one for NaN."""
     found = np.where(np.isnan(positions), -1, positions).astype(np.int64).ravel()
-    return pd.Index(pd.Series(labels).reindex(found))
+    values = labels.to_numpy() if isinstance(labels.dtype, np.dtype) else labels.array
+    return pd.Index(pd.api.extensions.take(values, found, allow_fill=True), name=labels.name)

@@ -2,7 +2,6 @@
 
 import math
 import re
-import warnings
 from collections.abc import Collection, Hashable
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -14,6 +13,7 @@ from .._engine.checks import listing
 from .._engine.statistic import Array
 from .._methods.stamps import Per, Stamps, is_year, kind_of
 from .dtypes import as_array, is_numeric, not_numeric
+from .formulas import FormulaError, depends_on_order, evaluate
 from .frame_partition import column_or_level
 
 MAX_TERMS = 1000
@@ -67,6 +67,7 @@ class Encoder:
     intercept: bool
     spec: Any = None  # formulaic's, unless the terms are just the columns
     aliases: tuple[str, ...] = ()  # of the names, in that spec
+    labelled: tuple[Hashable, ...] = ()  # names inside a C(...), whose integers name the levels
 
     @classmethod
     def of(cls, inputs: pd.DataFrame, wanted: Array, per: Per, intercept: bool, as_labels: Collection[Any]) -> Self:
@@ -100,7 +101,10 @@ class Encoder:
             return pd.Categorical.from_codes(codes, self.levels[name])
         if not _is_quantity(column):
             raise TypeError(not_numeric(name, column))
-        return as_array(column)
+        values = as_array(column)
+        if values.dtype.kind == "b":
+            return values
+        return values.astype(np.int64 if values.dtype.kind in "iu" and name in self.labelled else float, copy=False)
 
     def __call__(self, frame: pd.DataFrame) -> Array:
         """A row for each term."""
@@ -110,28 +114,29 @@ class Encoder:
         columns = [self._column(frame, name, wanted) for name in self.names]
         return np.stack([wanted] * self.intercept + columns, dtype=float)
 
-    def through(self, formula: Any, frame: pd.DataFrame, wanted: Array) -> tuple[Self, Array]:
+    def through(self, formula: Any, frame: pd.DataFrame, wanted: Array, grouped: bool = False) -> tuple[Self, Array]:
         """This encoder once it has learnt a formula from the `wanted` rows, and their terms."""
-        from formulaic.errors import DataMismatchWarning, FormulaicError
-
         columns = {
             alias: self._column(frame, name, wanted) for alias, name in zip(self.aliases, self.names, strict=True)
         }
         data = pd.DataFrame(columns, pd.RangeIndex(len(frame)))
-        wanted, options = wanted & complete_rows(data), {} if self.spec else {"na_action": "ignore"}
-        data = data[wanted].reset_index(drop=True)
+        wanted = wanted & complete_rows(data)
+        hint = "; there dates stand for elapsed time, so make calendar terms as columns" * bool(self.origins)
         try:
-            with np.errstate(all="ignore"), warnings.catch_warnings(action="error", category=DataMismatchWarning):
-                if math.prod(map(len, self.levels.values())) > MAX_TERMS:  # count the terms on a few rows first
-                    check_terms(formula.get_model_matrix(data[:20], context={}, **options).shape[1])
-                matrix = formula.get_model_matrix(data, context={}, **options)
-        except DataMismatchWarning as error:
-            raise ValueError(f"the new data have levels that no complete row of the fit had: {error}") from None
-        except FormulaicError as error:
-            raise ValueError(f"cannot evaluate the formula: {error}") from None
+            kept = data[wanted].reset_index(drop=True)
+            if math.prod(map(len, self.levels.values())) > MAX_TERMS:  # count the terms on a few rows first
+                check_terms(evaluate(formula, kept[:20])[1].shape[1])
+            spec, matrix = evaluate(formula, kept)
+            if (grouped or not wanted.all()) and depends_on_order(spec, kept, matrix):
+                if grouped:
+                    raise ValueError("a term reads other rows, and would cross the groups; make it a column first")
+                spec, matrix = evaluate(formula, data)
+                matrix = matrix[wanted]
+        except FormulaError as error:
+            raise ValueError(f"cannot evaluate the formula: {error}{hint}") from None
         terms = np.full((matrix.shape[1], len(frame)), np.nan)
-        terms[:, wanted] = np.asarray(matrix, float).T
-        return replace(self, spec=matrix.model_spec), terms
+        terms[:, wanted] = matrix.T
+        return replace(self, spec=spec), terms
 
 
 def check_terms(count: int) -> None:

@@ -1,29 +1,29 @@
 """A Series or DataFrame as lanes along an axis, and results put back under its labels."""
 
 from collections.abc import Hashable, Sequence
+from copy import deepcopy
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_list_like
 
 from .._engine import run
 from .._engine.checks import choice, listing
 from .._engine.segments import Segments
 from .._engine.statistic import Array, Rule, Statistic
 from .._methods.stamps import is_year, kind_of
-from .._methods.view import Axis, Columns
+from .._methods.view import Axis, Columns, as_names
 from .._results.rows import crossed, joined
-from .dtypes import as_array, checked_weights, is_numeric, labels_at, not_numeric, restore_column
+from .dtypes import as_array, as_table, checked_weights, is_numeric, labels_at, not_numeric, restore_column
 from .frame_partition import Partition, column_or_level
 
 ROW_NUMBERS = (None, "id", "index", "row", "Unnamed: 0")  # names of an index that is no time axis
 
 
 def column_positions(frame: pd.DataFrame, names: Columns) -> list[int]:
-    several = is_list_like(names) and not (isinstance(names, tuple) and names in frame.columns)
     positions: list[int] = []
-    for name in names if several else [names]:  # type: ignore[union-attr]
+    for name in as_names(names, frame.columns):
         if name not in frame.columns:
             raise KeyError(f"unknown column {name!r}; choose from {listing(frame.columns)}")
         found = frame.columns.get_loc(name)
@@ -31,21 +31,24 @@ def column_positions(frame: pd.DataFrame, names: Columns) -> list[int]:
     return positions
 
 
-def _value_positions(frame: pd.DataFrame, asked: Columns, excluded: Sequence[Any]) -> list[int]:
-    if asked is not None:
-        positions = column_positions(frame, asked)
-        for position in positions:
-            if not is_numeric(frame.iloc[:, position]):
-                raise TypeError(not_numeric(frame.columns[position], frame.iloc[:, position]))
-        return positions
+def _checked(frame: pd.DataFrame, positions: list[int], dtypes: list[Any]) -> list[int]:
+    for position in positions:
+        if dtypes[position].kind not in "iuf" and not is_numeric(column := frame.iloc[:, position]):
+            raise TypeError(not_numeric(frame.columns[position], column))
+    return positions
+
+
+def _other_positions(frame: pd.DataFrame, excluded: Sequence[Any]) -> list[int]:
     names = [name for name in excluded if name is not None and isinstance(name, Hashable) and name in frame.columns]
-    skipped = set(column_positions(frame, names))
-    others = [(position, dtype) for position, dtype in enumerate(frame.dtypes) if position not in skipped]
-    positions = [
-        k for k, dtype in others if dtype.kind in "iuf" or (dtype.kind == "O" and is_numeric(frame.iloc[:, k]))
-    ]
-    if others and not positions and len(frame):
-        reasons = (not_numeric(frame.columns[k], frame.iloc[:, k]) for k, _ in others[:3])
+    skipped = set(column_positions(frame, names)) if names else ()
+    return [position for position in range(frame.shape[1]) if position not in skipped]
+
+
+def _numeric(frame: pd.DataFrame, candidates: list[int], dtypes: list[Any]) -> list[int]:
+    kinds = [(k, dtypes[k].kind) for k in candidates]
+    positions = [k for k, kind in kinds if kind in "iuf" or (kind == "O" and is_numeric(frame.iloc[:, k]))]
+    if candidates and not positions and len(frame):
+        reasons = (not_numeric(frame.columns[k], frame.iloc[:, k]) for k in candidates[:3])
         raise TypeError(f"no column holds numbers: {'. '.join(reasons)}")
     return positions
 
@@ -88,14 +91,21 @@ class FrameView:
                 raise TypeError(not_numeric(obj.name, obj))
             self._values, self._axis = as_array(obj) if len(obj) else np.empty(0), obj.index
             return
-        if columns is None and obj is not source:
-            columns = [
-                name for name in obj.columns.unique() if not any(name == r for r in roles if isinstance(r, Hashable))
-            ]
-        self._positions = _value_positions(obj, columns, [*roles, *(partition.keys if partition else ())])
-        picked = obj if self._positions == list(range(obj.shape[1])) else obj.iloc[:, self._positions]
-        self._values = as_array(picked) if self._along_rows else as_array(picked).T
-        self._lanes, self._axis = picked.axes if self._along_rows else picked.axes[::-1]
+        dtypes, keys = obj.dtypes.tolist(), partition.keys if partition else ()
+        if columns is not None:
+            self._positions = _checked(obj, column_positions(obj, columns), dtypes)
+        elif obj is source:
+            self._positions = _numeric(obj, _other_positions(obj, [*roles, *keys]), dtypes)
+        else:  # selected keys pass through, unless they are all that was selected
+            others = _other_positions(obj, [*roles, *keys]) or _other_positions(obj, roles)
+            self._positions = _checked(obj, others, dtypes)
+        self._is_whole = self._positions == list(range(len(dtypes)))
+        self._dtypes = set(dtypes) if self._is_whole else {dtypes[k] for k in self._positions}
+        picked = obj if self._is_whole else obj.iloc[:, self._positions]
+        table, index, names = as_table(picked, self._dtypes), picked.index, picked.columns.view()
+        self._values, self._lanes, self._axis = (
+            (table, index.view(), names) if self._along_rows else (table.T, names, index)
+        )
 
     @property
     def segments(self) -> Segments:
@@ -145,11 +155,11 @@ class FrameView:
         if statistic.is_record:
             return self._record(statistic, results)
         if partition is None:
-            return float(results[0][0]) if is_series else pd.Series(results[0][:, 0], self._lanes)
+            return float(results[0][0]) if is_series else pd.Series(results[0][:, 0], self._lanes, copy=False)
         if is_series:
             return self._with_keys(pd.Series(results[0], self._labels, name=self._obj.name, copy=False))
-        table = pd.DataFrame(results[0].T, partition.index, self._lanes, copy=False)
-        if partition.on is not None and partition.time in self._obj.columns and partition.time not in table.columns:
+        table = pd.DataFrame(results[0].T, partition.index.view(), self._lanes, copy=False)
+        if partition.on is not None and partition.time in self._obj.columns and partition.time not in self._lanes:
             before = sum(position < self._obj.columns.get_loc(partition.time) for position in self._positions)
             table.insert(before, partition.time, partition.on.array)
         return self._with_keys(table)
@@ -161,7 +171,7 @@ class FrameView:
         assert partition is not None
         keys = partition.index.nlevels - self._obj.index.nlevels
         if partition.on is None or keys == 0:
-            return partition.index
+            return partition.index.view()
         return joined(partition.index.droplevel(list(range(keys, partition.index.nlevels))), partition.on)
 
     def _record(self, statistic: Statistic, results: list[Array]) -> Any:
@@ -173,7 +183,7 @@ class FrameView:
         if partition is None and is_series:
             has_labels = any(field.labels is not None for field in statistic.fields)
             values = [column[0] for column in columns.values()]
-            record = pd.Series(values, list(columns), object if has_labels else float, self._obj.name)
+            record = pd.Series(values, _field_names(*columns).view(), object if has_labels else float, self._obj.name)
         elif partition is None or is_series:
             record = pd.DataFrame(columns, self._labels if partition else self._lanes, copy=False)
         else:
@@ -192,28 +202,37 @@ class FrameView:
         obj = self._obj
         new = run.transform(rule, statistic, self._values, self.segments if segments is None else segments, covariates)
         if obj.ndim == 1:
-            result = pd.Series(restore_column(new, obj, rule), obj.index, name=obj.name, copy=False)
+            result = pd.Series(restore_column(new, obj, rule), obj.index.view(), name=obj.name, copy=False)
         else:
             result = self._rebuilt(new if self._along_rows else new.T, rule)
-        result.attrs = dict(obj.attrs) if rule.gives in ("cleaned", "residuals") else {}
+        if obj.attrs and rule.gives in ("cleaned", "residuals"):
+            result.attrs = deepcopy(obj.attrs)
+        if not obj.flags.allows_duplicate_labels:
+            result.flags.allows_duplicate_labels = False
         return result
 
     def _rebuilt(self, new: Array, rule: Rule) -> pd.DataFrame:
-        frame, positions = self._obj, self._positions
-        is_whole = positions == list(range(frame.shape[1]))
+        frame, positions, is_whole = self._obj, self._positions, self._is_whole
+        axes = frame.index.view(), frame.columns.view()  # shared ones would share their names too
         if rule.gives == "flags" and not is_whole:
             flags = np.zeros(frame.shape, bool)
             flags[:, positions], new, is_whole = new, flags, True
-        if is_whole and (rule.gives == "flags" or all(dtype == new.dtype for dtype in set(frame.dtypes))):
-            return pd.DataFrame(new, frame.index, frame.columns, copy=False)
+        if is_whole and (rule.gives == "flags" or all(dtype == new.dtype for dtype in self._dtypes)):
+            return pd.DataFrame(new, *axes, copy=False)
         lanes = {position: lane for lane, position in enumerate(positions)}
         columns = {}
         for position, (_, column) in enumerate(frame.items()):
             values = restore_column(new[:, lanes[position]], column, rule) if position in lanes else column.array.copy()
             columns[position] = pd.Series(values, dtype=values.dtype, copy=False)
         result = pd.DataFrame(columns, copy=False)
-        result.index, result.columns = frame.index, frame.columns
+        result.index, result.columns = axes
         return result
+
+
+@cache
+def _field_names(*names: str) -> pd.Index:
+    """Making an index of text takes longer than most statistics of a short series."""
+    return pd.Index(names)
 
 
 def _is_time(labels: pd.Index) -> bool:

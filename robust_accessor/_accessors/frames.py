@@ -56,8 +56,8 @@ class _Models(_Pandas, Logistic, Curves):
         if self._source.ndim == 1:
             raise TypeError("a model needs the columns of a DataFrame, but this is a Series")
         if self._partition is None:
-            return Rows(self._source.index, Segments.whole(len(self._source)))
-        return Rows(self._source.index, self._partition.segments, self._partition.index, self._partition.by_name)
+            return Rows(self._source.index.view(), Segments.whole(len(self._source)))
+        return Rows(self._source.index.view(), self._partition.segments, self._partition.index, self._partition.by_name)
 
     def _design(self, model: Model, *, outcome: Any = None) -> Design:
         frame, rows, weights = self._source, self._rows(), model.weights
@@ -72,9 +72,8 @@ class _Models(_Pandas, Logistic, Curves):
 
     def _variables(self, columns: Columns) -> tuple[Array, pd.Index, Rows]:
         rows = self._rows()
-        return *FrameView(
-            self._source, pd.DataFrame(self._obj) if self._obj.ndim == 1 else self._obj, self._partition, columns, 0, ()
-        ).variables(), rows
+        frame = self._obj.to_frame() if self._obj.ndim == 1 else self._obj
+        return *FrameView(self._source, frame, self._partition, columns, 0, ()).variables(), rows
 
 
 class Windows(_Pandas, Summaries[T, pd.DataFrame], Trend[pd.DataFrame], Generic[T]):

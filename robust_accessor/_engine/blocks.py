@@ -12,9 +12,10 @@ from .statistic import Array, Statistic
 from .threads import pieces, workers
 
 LARGEST = 1 << 17  # values in a block
-SMALLEST = 1 << 15  # at a cost of 1: less would not repay the hand-over to a thread
+SMALLEST = 1 << 16  # at a cost of 1: less would not repay the hand-over to a thread
 SLOWEST = 1 << 24  # likewise: more would keep the progress bar and Ctrl-C waiting
 LONG = 1 << 14  # a longer series is summarised on its own
+RANKED = 64  # the length of a window, for each quantile, from which tracking ranks wins
 CACHE_LINE = 8
 
 
@@ -32,28 +33,36 @@ def _lane_indexes(shape: tuple[int, ...], most: int) -> Iterator[tuple[Any, ...]
             yield (*outer, piece, *inner)
 
 
+def follows_ranks(segments: Segments, statistic: Statistic) -> bool:
+    """Whether to track a few ranks through the windows, rather than keep each window sorted."""
+    return segments.windows and bool(statistic.reads) and segments.longest > RANKED * len(statistic.reads)
+
+
+def _running_work(segments: Segments, statistic: Statistic) -> tuple[Array, int, int]:
+    """The work up to every so-many-th segment, that stride, and the least work that repays starting a block."""
+    if not (segments.windows and statistic.kind == "summary" and statistic.cost == 1):
+        return np.cumsum(segments.sizes + 4), 1, 0
+    # A sliding window costs about the same at every row, once the first one is sorted.
+    is_ranked = follows_ranks(segments, statistic)
+    each = 2 if is_ranked else 2 + segments.longest // 256
+    return np.arange(1, len(segments) + 1, 64) * each, 64, (5 if is_ranked else 16) * segments.longest
+
+
 def plan(shape: tuple[int, ...], interleaved: bool, segments: Segments, statistic: Statistic) -> list[Block]:
     """Blocks for lanes of this shape, which may be `interleaved` in memory."""
     lanes, count = math.prod(shape), len(segments)
     if lanes == 0 or count == 0:
         return []
-    if lanes == count == 1:
-        return [Block((slice(None),) * len(shape), slice(0, 1))]
-    sizes = segments.sizes
-    slides = segments.windows and statistic.kind == "summary" and statistic.cost == 1
-    longest = int(sizes.max())
-    # A sliding window costs about the same at every row, so many of them need no running total.
-    work = np.arange(1, count + 1, 64) * (2 + longest // 256) if slides else np.cumsum(sizes + 4)
-    budget = int(
-        min(max(lanes * work[-1] / (4 * workers()), SMALLEST / statistic.cost), LARGEST, SLOWEST / statistic.cost)
-    )
+    if lanes == count == 1 or lanes * count * segments.longest * statistic.cost <= SMALLEST:
+        return [Block((slice(None),) * len(shape), slice(0, count))]
+    work, stride, least = _running_work(segments, statistic)
+    shared_out = max(lanes * work[-1] / ((4 if statistic.cost > 1 else 2) * workers()), SMALLEST / statistic.cost)
+    budget = max(int(min(shared_out, LARGEST, SLOWEST / statistic.cost)), least)
     # Lanes that share cache lines are gathered together.
-    together = min(CACHE_LINE, max(lanes // workers(), 1)) if interleaved and longest <= LARGEST else 1
-    if slides:  # a block must sort its first window
-        budget = max(budget, 16 * longest)
-    cuts = np.searchsorted(work, np.arange(budget, work[-1], budget), side="right") * (64 if slides else 1)
-    long = np.flatnonzero(sizes >= LONG) if not segments.windows else cuts[:0]
-    edges = np.unique(np.concatenate([[0, count], cuts, long, long + 1])).tolist()
+    together = min(CACHE_LINE, max(lanes // workers(), 1)) if interleaved and segments.longest <= LARGEST else 1
+    cuts = np.searchsorted(work, np.arange(budget, work[-1], budget), side="right") * stride
+    long = cuts[:0] if segments.windows else np.flatnonzero(segments.sizes >= LONG)
+    edges = sorted({0, count, *np.minimum(cuts, count).tolist(), *long.tolist(), *(long + 1).tolist()})
     indexes = _lane_indexes(shape, max(budget // max(int(work[-1]), count), together))
     return [Block(index, slice(*pair)) for index in indexes for pair in pairwise(edges)]
 

@@ -92,16 +92,16 @@ def iqr(values: Array, options: Array) -> float:
 
 
 def _untrimmed(values: Array, shares: Array) -> list[float]:
-    """The lowest and highest value that trimming keeps, then the range of their ranks."""
+    """The lowest and highest value that trimming keeps, the range of their ranks, and the count."""
     lower, upper = Neighbourhood(values, shares[0]), Neighbourhood(values, 1 - shares[1])
     if lower.count == 0:
-        return [math.nan] * 4
+        return [math.nan] * 5
     start, stop = interpreted("location.untrimmed")(lower.count, shares[0], shares[1])
-    return [lower.ranked(start), upper.ranked(stop - 1), start, stop]
+    return [lower.ranked(start), upper.ranked(stop - 1), start, stop, lower.count]
 
 
-def trimmed_mean(values: Array, options: Array) -> float:
-    low, high, start, stop = _untrimmed(values, options)
+def _mean_between(values: Array, low: float, high: float, start: float, stop: float) -> float:
+    """Of the ranks from `start` to `stop`, with everything outside `low` and `high` counted as these."""
     if not -math.inf < low < high < math.inf:
         return low if low == high else low + high
     middle = min(max(0.0, low), high)
@@ -112,6 +112,15 @@ def trimmed_mean(values: Array, options: Array) -> float:
     inner, up_to_low, under_high = np.sum(sums, axis=0)
     lows, highs = (up_to_low - start) / (stop - start), (stop - under_high) / (stop - start)
     return float(middle + (inner + lows * (low - middle) + highs * (high - middle)))
+
+
+def trimmed_mean(values: Array, options: Array) -> float:
+    return _mean_between(values, *_untrimmed(values, options)[:4])
+
+
+def winsorized_mean(values: Array, options: Array) -> float:
+    low, high, _, _, count = _untrimmed(values, options)
+    return _mean_between(values, low, high, 0, count)
 
 
 def winsor_limits(values: Array, options: Array) -> list[float]:

@@ -11,13 +11,13 @@ from .statistic import Array, load
 from .threads import pieces, run_tasks
 
 BUCKETS = 256
+FEW_DISTINCT = 16
 
 
 class _Buckets:
     """The values without NaN, dealt into buckets that follow one another in size and fit the cache."""
 
-    def __init__(self, values: Array) -> None:
-        drawn = draw_sample(values)
+    def __init__(self, values: Array, drawn: Array) -> None:
         sample = drawn[np.isfinite(drawn)].tolist() or [0.0]
         self._low, high = sample[len(sample) // 100], sample[-1 - len(sample) // 100]
         self._density = min(max(BUCKETS / (high - self._low), 1e-300), 1e300) if high > self._low else 1e300
@@ -53,13 +53,22 @@ class _Buckets:
                 return place
 
 
+def _in_buckets(values: Array) -> _Buckets | None:
+    """None where NumPy's sort is faster: on shorter series, and on few distinct values."""
+    drawn = draw_sample(values) if len(values) > PIECE else values[:0]
+    return _Buckets(values, drawn) if np.count_nonzero(drawn[1:] > drawn[:-1]) > FEW_DISTINCT else None
+
+
+def _sorted_by_numpy(values: Array) -> Array:
+    ordered = values.astype(float)
+    ordered.sort()
+    return ordered[: np.searchsorted(ordered, np.nan)]
+
+
 def sort(values: Array) -> Array:
     """The sorted values without NaN."""
-    if len(values) <= PIECE:
-        ordered = values.astype(float)
-        ordered.sort()
-        return ordered[: np.searchsorted(ordered, np.nan)]
-    buckets = _Buckets(values)
+    if len(values) < 2 * PIECE or (buckets := _in_buckets(values)) is None:
+        return _sorted_by_numpy(values)
     buckets.sort()
     return buckets.values
 
@@ -88,11 +97,10 @@ def _sort_for_clipping(buckets: _Buckets, options: Array) -> bool:
 def clip_limits(values: Array, options: Array) -> Array:
     """The kernel reads only a few places, by binary search, so the other buckets can stay unsorted."""
     limits = np.full(6, np.nan)
-    if len(values) <= PIECE or options[BY_MEAN] or options[BY_STD]:
-        ordered = sort(values)
+    if (buckets := _in_buckets(values)) is None:
+        ordered = _sorted_by_numpy(values)
     else:
-        buckets = _Buckets(values)
-        if not _sort_for_clipping(buckets, options):
+        if options[BY_MEAN] or options[BY_STD] or not _sort_for_clipping(buckets, options):
             buckets.sort()
         ordered = buckets.values
     if len(ordered):

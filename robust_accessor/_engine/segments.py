@@ -24,10 +24,11 @@ class Segments:
     order: Array | None = None
     min_count: int = 1
     windows: bool = False
+    known_longest: int | None = None  # saves two passes over a million windows
 
     @classmethod
     def whole(cls, length: int, min_count: int = 1) -> Self:
-        return cls(np.zeros(1, np.int64), np.array([length], np.int64), min_count=min_count)
+        return cls(np.zeros(1, np.int64), np.array([length], np.int64), None, min_count, False, length)
 
     @classmethod
     def of_sizes(cls, sizes: Array, order: Array | None) -> Self:
@@ -46,6 +47,23 @@ class Segments:
     @cached_property
     def sizes(self) -> Array:
         return self.stops - self.starts
+
+    @cached_property
+    def longest(self) -> int:
+        return int(self.sizes.max(initial=0)) if self.known_longest is None else self.known_longest
+
+    @property
+    def edges(self) -> Array:
+        """Of groups."""
+        return np.concatenate([self.starts, [self.end]])
+
+    @property
+    def needed(self) -> int:
+        """The values without which a segment gives NaN."""
+        return max(self.min_count, 1)
+
+    def is_whole(self, length: int) -> bool:
+        return len(self.starts) == 1 and self.order is None and not self.windows and self.stops[0] == length
 
     @property
     def end(self) -> int:
@@ -86,15 +104,15 @@ class Segments:
     def count_windows(self, before: int, after: int, min_count: int = 1) -> Self:
         """For each row of a group, the rows from `before` places back to `after` places on."""
         starts, stops = np.empty((2, self.end), np.int64)
-        load("segments.count_bounds")(np.append(self.starts, self.end), before, after, starts, stops)
-        return type(self)(starts, stops, self.order, min_count, windows=True)
+        longest = load("segments.count_bounds")(self.edges, before, after, starts, stops)
+        return type(self)(starts, stops, self.order, min_count, windows=True, known_longest=longest)
 
     def duration_windows(self, ticks: Array, before: int, after: int | None, min_count: int = 1) -> Self:
         """Likewise in units of `ticks`, which rise within each group. No `after` ends at the row itself."""
         arranged = np.ascontiguousarray(ticks if self.order is None else ticks[self.order])
         starts, stops = np.empty((2, self.end), np.int64)
         before, ahead = (min(reach or 0, 2**63 - 1) for reach in (before, after))
-        load("segments.duration_bounds")(arranged, np.append(self.starts, self.end), before, ahead, starts, stops)
+        load("segments.duration_bounds")(arranged, self.edges, before, ahead, starts, stops)
         stops = np.arange(1, self.end + 1) if after is None else stops
         return type(self)(starts, stops, self.order, min_count, windows=True)
 

@@ -1,8 +1,8 @@
 """What the engine needs to know about a statistic. Kernels go by name, so that these records pickle."""
 
+import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from importlib import import_module
 from typing import Any, Literal
 
@@ -10,6 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+_loaded: dict[tuple[str, str | None], Any] = {}
+_compiling = threading.Lock()
 
 
 def _named(name: str) -> Any:
@@ -18,10 +20,13 @@ def _named(name: str) -> Any:
     return getattr(import_module(f"robust_accessor._kernels.{module}"), function)
 
 
-@cache
-def load(name: str) -> Any:
-    """A kernel, compiled."""
-    return _named(name).compiled()
+def load(name: str, inside: str | None = None) -> Any:
+    """A kernel, compiled: by itself, or as part of a loop."""
+    if (name, inside) not in _loaded:
+        with _compiling:
+            if (name, inside) not in _loaded:  # another thread may have been first
+                _loaded[name, inside] = _named(name).inside(_named(inside)) if inside else _named(name).compiled()
+    return _loaded[name, inside]
 
 
 def interpreted(name: str) -> Any:
@@ -61,6 +66,7 @@ class Statistic:
     keep_infinite: bool = False
     cost: float = 1  # time for one value, relative to sorting it
     shortcut: Callable[[Array, Array], Any] | None = None  # the same summary of a long series, without sorting
+    reads: tuple[float, ...] = ()  # quantiles, if a summary looks only at the two values around each of them
     finish: Callable[[Array], None] | None = None  # completes a block's fields in place
     width: int = 0  # of the kernel's output, if that is more than the fields
     sees_own_value: bool = False  # whether the first output arrives holding the value that the window is around
@@ -70,6 +76,15 @@ class Statistic:
     @property
     def is_record(self) -> bool:
         return len(self.fields) > 1
+
+    @property
+    def settings(self) -> Array:
+        """The options as the kernel takes them."""
+        return np.asarray(self.options, float)
+
+    def blank(self, *shape: int) -> Array:
+        """Room for the kernel's outputs, each followed by its count."""
+        return np.full((*shape, max(self.width, len(self.fields)) + 1), np.nan)
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 PROGRESS_DELAY = 2.0
+SLOW = 10**7  # values at a cost of 1 that take a noticeable time
 _serial = ContextVar("serial", default=False)
 
 

@@ -5,10 +5,10 @@ import hashlib
 import inspect
 import os
 import re
-import threading
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+from types import FunctionType
 from typing import Annotated, Any, TypeVar
 
 import numba
@@ -116,44 +116,43 @@ def _sources(path: Path) -> frozenset[bytes]:
     return frozenset([source]).union(*(_sources(path.with_stem(name)) for name in imported))
 
 
+def _entry_point(function: Any, callee: Any, allocates: bool) -> Any:
+    """Compile for the one signature that the annotations give. The global `summary` stands for the `callee`."""
+    hints = [parameter.annotation for parameter in inspect.signature(function).parameters.values()]
+    signature = tuple(_SCALARS.get(hint) or hint.__metadata__[0] for hint in hints)
+    parts = [function, callee or function]
+    named = FunctionType(function.__code__, function.__globals__ | ({"summary": outline(callee)} if callee else {}))
+    # numba names cache files after the function and misses edits to callees in other files,
+    # so the name carries a digest of every source that the function can reach.
+    sources = b"".join(sorted(source for part in parts for source in _sources(Path(inspect.getfile(part)))))
+    digest = hashlib.sha256(sources + os.environ.get("NUMBA_BOUNDSCHECK", "").encode()).hexdigest()
+    named.__qualname__ = f"{parts[1].__name__}_{digest[:12]}"
+    options = _options(allocates=allocates, is_entry=True, nogil=True)
+    was_collecting = gc.isenabled()
+    gc.disable()  # collections would add a tenth to the time
+    try:
+        return numba.njit([signature], cache=True, **options)(named)
+    except (RuntimeError, OSError):  # no cache folder can be written
+        return numba.njit([signature], **options)(named)
+    finally:
+        if was_collecting:
+            gc.enable()
+
+
 class kernel:
-    """An entry point: compiled on first use, for the one signature that its annotations give."""
+    """An entry point, which is compiled on first use."""
 
     allocates = True
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
-        self._compiled: Any = None
-        self._lock = threading.Lock()
-
-    def __call__(self, *arguments: Any) -> Any:
-        return self.compiled()(*arguments)
 
     def compiled(self) -> Any:
-        if self._compiled is None:
-            with self._lock:
-                self._compiled = self._compiled or self._compile()
-        return self._compiled
+        return _entry_point(self._function, None, self.allocates)
 
-    def _compile(self) -> Any:
-        function = self._function
-        hints = [parameter.annotation for parameter in inspect.signature(function).parameters.values()]
-        signature = tuple(_SCALARS.get(hint) or hint.__metadata__[0] for hint in hints)
-        # numba names cache files after the function and misses edits to callees in other files,
-        # so the name carries a digest of every source that the function can reach.
-        sources = b"".join(sorted(_sources(Path(inspect.getfile(function)))))
-        digest = hashlib.sha256(sources + os.environ.get("NUMBA_BOUNDSCHECK", "").encode()).hexdigest()
-        function.__qualname__ = f"{function.__name__}_{digest[:12]}"
-        options = _options(allocates=self.allocates, is_entry=True, nogil=True)
-        was_collecting = gc.isenabled()
-        gc.disable()  # collections would add a tenth to the time
-        try:
-            return numba.njit([signature], cache=True, **options)(function)
-        except (RuntimeError, OSError):  # no cache folder can be written
-            return numba.njit([signature], **options)(function)
-        finally:
-            if was_collecting:
-                gc.enable()
+    def inside(self, loop: Callable[..., Any]) -> Any:
+        """A loop that calls this kernel by the name `summary`, compiled."""
+        return _entry_point(loop, self._function, self.allocates)
 
 
 class lean_kernel(kernel):

@@ -64,9 +64,9 @@ def _rescale(problem: Problem, spreads: Values, result: Result, out: Values) -> 
     for j in range(p):
         out[layout.HEAD + layout.COEF * p + j] = result.coef[j] * unit / spreads[j]
         out[layout.HEAD + layout.INITIAL_COEF * p + j] = result.initial[j] * unit / spreads[j]
+        out[layout.HEAD + layout.UNITS * p + j] = unit / spreads[j]
         for k in range(p):
-            scaled = result.covariance[j, k] * (unit / spreads[j]) * (unit / spreads[k])
-            out[layout.HEAD + (layout.COVARIANCE + j) * p + k] = scaled
+            out[layout.HEAD + (layout.COVARIANCE + j) * p + k] = result.covariance[j, k]
 
 
 @outline

@@ -1,7 +1,8 @@
 """Where things stand in the options and outputs of kernels. Importing this needs no numba."""
 
 # Options of a fit. A LOSS is a position in LOSSES, with three CONSTANTS; FACTORS are two pairs of small-sample curves.
-INTERCEPT, WEIGHTED, SEED, REPLICATES, RAW, STARTS, MAX_ITER, VARIANT, COVERAGE, TUNING, LOSS, CONSTANTS = range(12)
+INTERCEPT, WEIGHTED, RESISTANT, SEED, REPLICATES, RAW, STARTS, MAX_ITER, VARIANT, COVERAGE, TUNING = range(11)
+LOSS, CONSTANTS = TUNING + 1, TUNING + 2
 FACTORS = CONSTANTS + 3
 N_OPTIONS = FACTORS + 8
 
@@ -18,7 +19,8 @@ STATUS, NOBS, SCALE, WEIGHT_SCALE, INITIAL_SCALE, NOISE, Y_CENTER, OBJECTIVE, IT
 TOO_FEW, SEPARATED = -1, -2
 # The head is followed by p numbers for each of these, then by the p * p covariances of COEF.
 # Coefficients refer to centred predictors, where an offset such as 1e9 costs no digits.
-CENTERS, COEF, INITIAL_COEF, COVARIANCE = range(4)
+# Covariances are in UNITS, so that they neither overflow nor underflow.
+CENTERS, COEF, INITIAL_COEF, UNITS, COVARIANCE = range(5)
 
 # In a logistic fit LOSS is one of these penalties, TUNING its strength, and RAW a correction of Firth's fit.
 NO_PENALTY, JEFFREYS, RIDGE, LASSO, CAUCHY_PRIOR, LOG_F = range(6)

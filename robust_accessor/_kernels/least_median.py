@@ -3,13 +3,13 @@
 import numpy as np
 
 from . import layout
-from .compile import Table, Values, kernel, step, strategy
+from .compile import Order, Table, Values, at, kernel, step, strategy
 from .fitting import fit
 from .least_squares import add_multiple, combine, copy, dot, invert
 from .problem import Problem, Result, fill_residuals, take_rows
 from .search import SAME, Goal, covered, effort, keep_smallest, search
 from .selection import MAD_TO_SIGMA
-from .sorting import sorted_with_order
+from .sorting import sort_into, sort_space, sorted_with_order
 from .subsets import count_subsets, draw_independent, next_subset, solve_reduced
 from .trimming import elemental_fit, weighted_fit
 
@@ -27,7 +27,11 @@ def _assess(problem: Problem, goal: Goal, coef: Values, residuals: Values, weigh
             best = i if ordered[i + h - 1] - ordered[i] < (ordered[best + h - 1] - ordered[best]) * (1 - SAME) else best
         coef[0] += (ordered[best] + ordered[best + h - 1]) / 2
         fill_residuals(problem, coef, residuals)
-    return keep_smallest(residuals * residuals, h, weights)[0]
+    squares = residuals * residuals
+    limit = keep_smallest(squares, h, weights)[0]
+    for i in range(len(squares)):  # a minimax fit ties several rows, and rounding must not choose among them
+        weights[i] = squares[i] <= limit * (1 + SAME)
+    return limit
 
 
 @strategy
@@ -74,19 +78,35 @@ def _minimax(problem: Problem, goal: Goal, coef: Values, residuals: Values, weig
 
 
 @step
-def _best_elemental(problem: Problem, goal: Goal, best: Values) -> None:
-    """Try every elemental fit. For one predictor the optimum is among them."""
+def _shortest_half(residuals: Values, h: int, ordered: Values, order: Order, space: Order) -> float:
+    sort_into(residuals, ordered, order, space)
+    shortest = np.inf
+    for i in range(len(residuals) - h + 1):
+        shortest = min(shortest, ordered[at(i + h - 1)] - ordered[i])
+    return shortest
+
+
+@step
+def _best_elemental(problem: Problem, goal: Goal, best: Values) -> float:
+    """Try every elemental fit, and return the lowest objective. For one predictor that is the optimum."""
     p, n = problem.x.shape
-    subset, coef, residuals, weights = np.arange(p), np.empty(p), np.empty(n), np.empty(n)
+    subset, rows, coef, residuals, weights = np.arange(p), np.arange(p), np.empty(p), np.empty(n), np.empty(n)
     reduced, pivots, lowest = np.empty((p, p + 1)), np.empty(p, np.int64), np.inf
+    h, order, space = covered(goal, problem), np.empty(n, np.uint32), np.empty(sort_space(n), np.uint32)
     for _ in range(int(count_subsets(n, p) + 0.5)):
-        if draw_independent(problem.x, problem.y, subset.copy(), np.uint64(0), False, reduced, pivots)[0] == p:
+        for k in range(p):
+            rows[k] = subset[k]
+        if draw_independent(problem.x, problem.y, rows, np.uint64(0), False, reduced, pivots)[0] == p:
             solve_reduced(reduced, pivots, coef)
-            objective = _assess(problem, goal, coef, residuals, weights)
-            if objective < lowest * (1 - SAME):
-                lowest = objective
-                copy(coef, best)
+            fill_residuals(problem, coef, residuals)
+            # Half that length bounds the objective from below, and rules out most fits at a tenth of the cost.
+            if (_shortest_half(residuals, h, weights, order, space) / 2) ** 2 < lowest:
+                objective = _assess(problem, goal, coef, residuals, weights)
+                if objective < lowest * (1 - SAME):
+                    lowest = objective
+                    copy(coef, best)
         next_subset(subset, n)
+    return lowest
 
 
 @step
@@ -94,9 +114,11 @@ def _least_median(problem: Problem, options: Values, result: Result) -> None:
     p, n = problem.x.shape
     starts, shakes = effort(problem, options[layout.STARTS], 500)
     goal = Goal(max((n + 1) // 2, p + 1) / n, 0.0, starts, 4 * shakes, int(options[layout.SEED]))
+    square, head = np.inf, result.head
     if starts > 0 and n * count_subsets(n, p) <= EXHAUSTIVE:
-        _best_elemental(problem, goal, result.coef)
-    square, head = search(elemental_fit, _assess, _minimax, problem, goal, result.coef), result.head
+        square = _best_elemental(problem, goal, result.coef)
+    if not (p == 2 and problem.intercept and square < np.inf):
+        square = search(elemental_fit, _assess, _minimax, problem, goal, result.coef)
     head[layout.SCALE] = MAD_TO_SIGMA * (1 + 5 / (n - p)) * np.sqrt(square)
     head[layout.OBJECTIVE], head[layout.ITERATIONS], head[layout.CONVERGED] = square * problem.unit**2, 1, 1
 

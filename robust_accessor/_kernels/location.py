@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .compile import Values, kernel, shared
+from .compile import Values, at, kernel, shared, summing
 from .ordered import mean, median_deviation
 from .pairwise import walsh_median
 from .selection import midpoint, sorted_median
@@ -85,18 +85,28 @@ def hodges_lehmann(ordered: Values, options: Values, out: Values) -> None:
     out[0] = walsh_median(ordered)
 
 
+@summing
+def _mean_shift(lows: Values, highs: Values, limit: float, origin: float) -> float:
+    """How far the intervals no longer than `limit` begin from `origin`, on average."""
+    shift, count = 0.0, 0
+    for i in range(len(lows)):
+        is_short = highs[i] - lows[i] <= limit
+        shift += lows[i] - origin if is_short else 0.0
+        count += is_short
+    return shift / count
+
+
 @kernel
 def shorth(ordered: Values, options: Values, out: Values) -> None:
     half = len(ordered) // 2
-    shortest, best = np.inf, (len(ordered) - half) // 2
-    for i in range(len(ordered) - half):
-        if ordered[i + half] - ordered[i] < shortest:
-            shortest, best = ordered[i + half] - ordered[i], i
+    lows, highs, shortest = ordered[: len(ordered) - half], ordered[half:], np.inf
+    for i in range(len(lows)):
+        shortest = highs[i] - lows[i] if highs[i] - lows[i] < shortest else shortest
+    best = 0 if shortest < np.inf else len(lows) // 2
+    while shortest < np.inf and highs[at(best)] - lows[at(best)] != shortest:
+        best += 1
     # Halves that differ by rounding alone count as equally short, and their midpoints are averaged.
-    center = midpoint(ordered[best], ordered[best + half])
-    limit, shift, count = shortest + 1e-15 * (shortest + abs(center)), 0.0, 0
-    for i in range(len(ordered) - half):
-        if ordered[i + half] - ordered[i] <= limit < np.inf:
-            shift += midpoint(ordered[i], ordered[i + half]) - center
-            count += 1
-    out[0] = center + shift / max(count, 1)
+    out[0] = center = midpoint(lows[best], highs[best])
+    limit = shortest + 1e-15 * (shortest + abs(center))
+    if limit < np.inf:
+        out[0] += _mean_shift(lows, highs, limit, lows[best])

@@ -165,8 +165,9 @@ def logit(data: Table, options: Values, out: Values, work: Values) -> None:
         _recalibrate(model, coef, int(options[layout.MAX_ITER]))
     for j in range(p):
         out[layout.HEAD + layout.COEF * p + j] = coef[j] / spreads[j]
+        out[layout.HEAD + layout.UNITS * p + j] = 1 / spreads[j]
         for k in range(p):
-            out[layout.HEAD + (layout.COVARIANCE + j) * p + k] = covariance[j, k] / spreads[j] / spreads[k]
+            out[layout.HEAD + (layout.COVARIANCE + j) * p + k] = covariance[j, k]
 
 
 @step

@@ -62,13 +62,16 @@ def _huber_variance(problem: Problem, loss: Loss, residuals: Values, scale: floa
     """Huber's (1981) multiple of inverse(X'X), with his small-sample correction."""
     p, n = problem.x.shape
     squares = slopes = slope_squares = 0.0
+    weighted = 0
     for i in range(n):
+        weighted += weight(loss, residuals[i] / scale) > 0
         slope = psi_slope(loss, residuals[i] / scale)
         squares += problem.case[i] * psi(loss, residuals[i] / scale) ** 2
         slopes += problem.case[i] * slope / n
         slope_squares += problem.case[i] * slope * slope / n
     correction = 1 + p / n * (slope_squares / slopes**2 - 1)
-    return (correction * scale / slopes) ** 2 * squares / (n - p)
+    # A fit that passes through all the rows that it weighs shows nothing of its error.
+    return (correction * scale / slopes) ** 2 * squares / (n - p) if weighted > p else np.nan
 
 
 @step

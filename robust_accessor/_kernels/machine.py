@@ -93,7 +93,7 @@ def bits_below(typing_context: Any, keys: Any, start: Any, bound: Any) -> Any:
     """A word whose bit k says whether keys[start + k] < bound, for k < WIDTH. The keys are of the bound's type."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        block = _load(builder, *arguments[:2], arguments[2].type, WIDTH)
+        block = _load(builder, arguments[0], arguments[1], arguments[2].type, WIDTH)
         below = builder.fcmp_ordered("<", block, _broadcast(builder, arguments[2], WIDTH))
         return builder.zext(builder.bitcast(below, ir.IntType(WIDTH)), _INDEX)
 

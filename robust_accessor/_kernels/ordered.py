@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .compile import Values, at, inline, lean, outline, shared
+from .compile import Values, at, inline, lean, outline, shared, summing
 from .selection import midpoint
 from .sorting import count_below, count_up_to
 
@@ -58,15 +58,22 @@ def median_deviation(ordered: Values, center: float) -> float:
     return low if n % 2 else midpoint(low, ranked_deviation(ordered, center, n // 2))
 
 
+@summing
+def _half_distances(values: Values, half_origin: float, weight: float) -> float:
+    total = 0.0
+    for i in range(len(values)):
+        total += (values[i] / 2 - half_origin) * weight
+    return total
+
+
 @lean
 def mean(ordered: Values) -> float:
     n = len(ordered)
     if np.isinf(ordered[0]) or np.isinf(ordered[-1]):
         return ordered[0] + ordered[-1]
     # Summing distances from the middle value keeps the mean of equal values exact.
-    middle, share, total = ordered[n // 2], 1 / n, 0.0
-    for i in range(n):
-        total += (ordered[i] / 2 - middle / 2) * share
+    middle = ordered[n // 2]
+    total = _half_distances(ordered, middle / 2, 1 / n)
     return middle + total + total
 
 

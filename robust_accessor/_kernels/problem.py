@@ -11,6 +11,7 @@ from .selection import MAD_TO_SIGMA, median, next_random, random_below, select
 
 SAMPLE = 1001  # values that give a term's centre and spread
 COLLINEAR = 1e-7
+UNRESOLVED = 1e10  # spreads from the centre
 EPSILON = np.finfo(np.float64).eps
 
 
@@ -124,6 +125,10 @@ def prepare(data: Table, options: Values, out: Values) -> tuple[Problem, Values]
         out[layout.HEAD + j], offsets[j] = center, abs(center) / spreads[j]
     out[layout.Y_CENTER], unit = standardise(data[0], intercept)
     offsets[p] = abs(out[layout.Y_CENTER]) / unit
+    # Rounding hides whether such a row, a fill value say, lies on a fit. So it is made a plain vertical outlier.
+    for i in range(n if options[layout.RESISTANT] else 0):
+        for j in range(intercept, p if abs(data[0, i]) > UNRESOLVED else 0):
+            data[1 + j, i] = data[1 + j, i] if abs(data[1 + j, i]) < np.sqrt(UNRESOLVED) else 0.0
     if options[layout.WEIGHTED]:
         total = data[1 + p].sum()
         for i in range(n):

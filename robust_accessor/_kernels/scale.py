@@ -3,8 +3,8 @@
 import numpy as np
 
 from .compile import Values, at, boolean, kernel, outline, step
-from .ordered import median_deviation, quantile
-from .pairwise import ranked_distance, ranked_pair, staircase, tamed, untamed
+from .ordered import finite_part, median_deviation, quantile
+from .pairwise import LARGEST, ranked_distance, ranked_pair, staircase, tamed, untamed
 from .selection import select, sorted_median
 from .sorting import count_below, count_up_to
 
@@ -65,15 +65,17 @@ def sn(ordered: Values, options: Values, out: Values) -> None:
 @kernel
 def biweight_scale(ordered: Values, options: Values, out: Values) -> None:
     center = sorted_median(ordered)
-    out[0] = reach = options[0] * median_deviation(ordered, center)
-    if not 0 < reach < np.inf:
+    out[0] = deviation = median_deviation(ordered, center)
+    if not 0 < deviation < np.inf:
         return
+    finite = finite_part(ordered)
+    # A reach far beyond all values changes no weight, but their squares would underflow.
+    reach = min(options[0] * deviation, 1e10 * max(center - finite[0], finite[-1] - center), LARGEST)
     spread = slope = 0.0
-    for i in range(len(ordered)):
-        square = ((ordered[i] - center) / reach) ** 2
-        if square < 1:
-            spread += square * (1 - square) ** 4
-            slope += (1 - square) * (1 - 5 * square)
+    for i in range(len(finite)):
+        square = min(((finite[i] - center) / reach) ** 2, 1.0)
+        spread += square * (1 - square) ** 4
+        slope += (1 - square) * (1 - 5 * square)
     out[0] = reach * np.sqrt(len(ordered) * spread) / abs(slope)
 
 

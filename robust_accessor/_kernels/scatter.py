@@ -24,6 +24,14 @@ def _flatness(problem: Problem) -> float:
     return FLAT + 16 * EPSILON * problem.offsets.sum()
 
 
+@step
+def _rounding(model: Values) -> float:
+    largest = 0.0
+    for entry in model:
+        largest = max(largest, abs(entry))
+    return EPSILON * largest
+
+
 @strategy
 def _refit(problem: Problem, goal: Goal, model: Values, distances: Values, weights: Values) -> None:
     p = len(problem.x)
@@ -64,7 +72,8 @@ def _assess(problem: Problem, goal: Goal, model: Values, distances: Values, weig
     h = covered(goal, problem)
     log_determinant, rank = _distances(problem, model, distances)
     largest, total = keep_smallest(distances, h, weights)
-    if not total < np.inf:
+    # Beside a far outlier all other rows round to one point, which is no exact fit.
+    if not total < np.inf or (rank < len(problem.x) - 1 and _rounding(model) > 100 * _flatness(problem)):
         return np.inf
     stretch = largest if goal.tuning else total / h / max(rank, 1)
     return log_determinant + rank * np.log(max(stretch, 1e-300)) - EXACT_BONUS * (len(problem.x) - 1 - rank)
@@ -94,7 +103,7 @@ def scatter(data: Table, options: Values, out: Values, work: Values) -> None:
     problem = Problem(data, data[0], data[0], offsets, 1.0, True)
     h, share = coverage(options[layout.COVERAGE], n, p)
     by_volume, model, distances, weights = (options[layout.VARIANT], np.empty((p + 1) ** 2), np.empty(n), np.ones(n))
-    starts, shakes = effort(problem, options[layout.STARTS], 500)
+    starts, shakes = effort(problem, options[layout.STARTS], min(80 * (p + 1), 500))
     goal = Goal(h / n, by_volume, starts, shakes, int(options[layout.SEED]))
     _refit(problem, goal, model, distances, weights)
     search(_start, _assess, _refit, problem, goal, model)

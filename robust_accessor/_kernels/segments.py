@@ -21,13 +21,16 @@ def place_rows(codes: ReadIntegers, lowest: int, first_row: int, places: Integer
 
 
 @kernel
-def count_bounds(edges: ReadIntegers, back: int, ahead: int, starts: Integers, stops: Integers) -> None:
-    """Windows from `back` places before each row to `ahead` after it, both included, within groups."""
+def count_bounds(edges: ReadIntegers, back: int, ahead: int, starts: Integers, stops: Integers) -> int:
+    """Windows from `back` places before each row to `ahead` after it, both included, within groups; and the longest."""
+    longest = 0
     for group in range(len(edges) - 1):
         first, last = edges[group], edges[group + 1]
         for row in range(first, last):
             stops[at(row)] = stop = min(row + ahead + 1, last)
-            starts[at(row)] = min(max(row - back, first), stop)
+            starts[at(row)] = start = min(max(row - back, first), stop)
+            longest = max(longest, stop - start)
+    return longest
 
 
 @kernel

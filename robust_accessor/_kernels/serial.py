@@ -7,8 +7,9 @@ from .compile import Integers, Table, Values, at, integer, step
 from .kendall import Kendall
 from .least_squares import dot
 from .selection import median
-from .timeline import AR1, HAMED_RAO, LAG, SERIAL, YUE_WANG, Timeline, Y
+from .timeline import Timeline
 from .trend import lag_one
+from .trend_layout import AR1, HAMED_RAO, LAG, SERIAL, YUE_WANG, Y
 
 MAX_PAIRS = 5e9
 SIGNIFICANT = 1.959963984540054

@@ -109,6 +109,10 @@ def is_sorted(keys: Values) -> bool:
 @step
 def _sort_long(keys: Values, ordered: Values, order: Order, space: Order) -> None:
     n = len(keys)
+    if is_sorted(keys):
+        for i in range(n):
+            ordered[i], order[i] = keys[i], i
+        return
     pending, waiting, first, size = np.empty(2 * (n // CROWDED + 1), np.uint32), 0, 0, n
     source, earlier, is_repeat = keys, order, False
     while True:

@@ -1,4 +1,4 @@
-"""A series made ready for a trend: its options, its seasons, and the ranks of its residuals."""
+"""A series made ready for a trend: its seasons and the ranks of its residuals."""
 
 from typing import NamedTuple
 
@@ -9,14 +9,8 @@ from .machine import fma
 from .pairs import Points, make_points
 from .selection import median, sorted_median
 from .sorting import is_sorted, run_end, sort_into, sort_space
+from .trend_layout import PERIOD, SEASON, SEASONS, X, Y
 
-# Rows of a trend kernel's data, which come in order of x. Without seasons the last two are absent.
-# SEASON is a code plus the position within the season; rows that share a PERIOD count as one.
-Y, X, SEASON, PERIOD = range(4)
-# Its options. SEASONS is their number, or 0; CRITICAL is the normal quantile of the level.
-SEASONS, ORIGIN, MIN_COUNT, STRETCH, CRITICAL, SERIAL, LAG, METHOD, N_OPTIONS = range(9)
-THEIL_SEN, SIEGEL, OLS, HUBER, BISQUARE = range(5)
-NO_SERIAL, AR1, HAMED_RAO, YUE_WANG, PREWHITEN, TREND_FREE_PREWHITEN, HIRSCH_SLACK, EXACT = range(8)
 WHOLE_PERIOD = 0.88  # of the usual span; February passes
 
 

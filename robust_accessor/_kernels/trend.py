@@ -9,24 +9,29 @@ from .compile import Table, Values, inline, lean_kernel, outline
 from .kendall import Kendall, count_pairs, kendall_s
 from .ordered import median_deviation
 from .slope_search import median_slope, sen_interval, start_search
-from .timeline import (
+from .timeline import Timeline, arrange, condense, main_span, pivot, put_in_order, rank_residuals
+from .trend_layout import (
     AR1,
+    AUTOCORR,
     CRITICAL,
+    INTERCEPT,
+    LINE_WIDTH,
     MIN_COUNT,
     ORIGIN,
+    PVALUE,
+    RESIDUAL_MAD,
     SEASONS,
     SERIAL,
+    SLOPE,
     STRETCH,
-    Timeline,
-    arrange,
-    condense,
-    main_span,
-    pivot,
-    put_in_order,
-    rank_residuals,
+    TAU,
+    VAR_S,
+    X_CENTER,
+    X_SPAN,
+    S,
+    Z,
 )
 
-SLOPE, SLOPE_LOW, SLOPE_HIGH, INTERCEPT, PVALUE, TAU, Z, S, VAR_S, AUTOCORR, N, STDERR = range(12)
 STEADY_Z = 2.2
 
 
@@ -55,8 +60,8 @@ def _write_spread(line: Timeline, level: float, size: float, out: Values) -> Non
     middle, span, total = pivot(line), main_span(line.x), 0.0
     for i in range(len(line.x)):
         total += min(max(line.x[i] - middle, -span), span)
-    out[N + 1] = size * median_deviation(line.points.ordered, level)
-    out[N + 2], out[N + 3] = middle + total / len(line.x), span
+    out[RESIDUAL_MAD] = size * median_deviation(line.points.ordered, level)
+    out[X_CENTER], out[X_SPAN] = middle + total / len(line.x), span
 
 
 @outline
@@ -83,7 +88,7 @@ def theil_sen(data: Table, options: Values, out: Values, work: Values) -> None:
     search = start_search(line.points, counts, work)
     slope, guide = median_slope(search)
     level = rank_residuals(line, slope)
-    if len(out) > STDERR:
+    if len(out) == LINE_WIDTH:
         _write_spread(line, level, size, out)
     out[AUTOCORR], inflation = lag_one(line, counts)
     variance = counts.variance * (inflation if options[SERIAL] == AR1 else 1.0)

@@ -8,20 +8,9 @@ from .kendall import count_pairs
 from .m_estimates import m_estimate, ordinary
 from .problem import new_result, prepare
 from .serial import serial_inflation
-from .timeline import (
-    HUBER,
-    METHOD,
-    MIN_COUNT,
-    OLS,
-    SEASONS,
-    STRETCH,
-    Timeline,
-    arrange,
-    condense,
-    pivot,
-    rank_residuals,
-)
-from .trend import AUTOCORR, PVALUE, STDERR, Z, write_line, write_test
+from .timeline import Timeline, arrange, condense, pivot, rank_residuals
+from .trend import write_line, write_test
+from .trend_layout import AUTOCORR, HUBER, METHOD, MIN_COUNT, OLS, PVALUE, SEASONS, STDERR, STRETCH, Z
 
 MAX_SEASONS = 400
 

@@ -9,22 +9,8 @@ from .repeated_median import repeated_median
 from .selection import median
 from .slope_search import median_slope, start_search
 from .sorting import sorted_with_order
-from .timeline import (
-    METHOD,
-    MIN_COUNT,
-    N_OPTIONS,
-    SEASON,
-    SEASONS,
-    SIEGEL,
-    X,
-    Y,
-    arrange,
-    condense,
-    main_span,
-    pivot,
-    rank_residuals,
-    rounding_noise,
-)
+from .timeline import arrange, condense, main_span, pivot, rank_residuals, rounding_noise
+from .trend_layout import METHOD, MIN_COUNT, N_OPTIONS, SEASON, SEASONS, SIEGEL, X, Y
 from .trend_regression import fit_line
 
 

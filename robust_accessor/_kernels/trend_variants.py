@@ -9,22 +9,24 @@ from .repeated_median import repeated_median
 from .selection import median
 from .serial import hirsch_slack_variance, prewhiten, serial_inflation
 from .slope_search import median_slope, sen_interval, start_search
-from .timeline import (
+from .timeline import arrange, condense, rank_residuals
+from .trend import write_line, write_test
+from .trend_layout import (
+    AUTOCORR,
     CRITICAL,
     EXACT,
     HIRSCH_SLACK,
     METHOD,
     MIN_COUNT,
     PREWHITEN,
+    PVALUE,
     SEASONS,
     SERIAL,
     SIEGEL,
     TREND_FREE_PREWHITEN,
-    arrange,
-    condense,
-    rank_residuals,
+    X,
+    Y,
 )
-from .trend import AUTOCORR, PVALUE, write_line, write_test
 
 
 @kernel
@@ -33,7 +35,7 @@ def rank_trend(data: Table, options: Values, out: Values, work: Values) -> None:
         return
     serial, whitens = options[SERIAL], options[SERIAL] in (float(PREWHITEN), float(TREND_FREE_PREWHITEN))
     n, size = condense(data, options, work)
-    x, y, middle = data[1, :n].copy(), data[0, :n].copy(), data[1, n // 2]
+    x, y, middle = data[X, :n].copy(), data[Y, :n].copy(), data[X, n // 2]
     # Whitening needs a first fit; the second round then tests the whitened series.
     for is_last in (not whitens, True):
         line, rest = arrange(data, n, int(options[SEASONS]), work)

@@ -113,7 +113,7 @@ def _consensus(problem: Problem, options: Values, result: Result) -> None:
         _reweighted(take_rows(problem, rows[:size]), options, starts, integer(0), result)
         threshold, starts = RANSAC_CUTOFF * head[layout.SCALE], min(starts, 0)
     threshold = max(threshold, noise_level(problem, result.coef))
-    goal = Goal(0.5, threshold, starts, 0, seed)
+    goal = Goal(0.5, min(threshold, 1e120), starts, 0, seed)  # beyond any residual, yet squares do not underflow
     _trimmed_search(problem, goal, result.coef)
     residuals, weights = np.empty(n), np.empty(n)
     head[layout.OBJECTIVE] = _assess(problem, goal, result.coef, residuals, weights)

@@ -9,12 +9,13 @@ import numpy as np
 from .._engine import long_series
 from .._engine.checks import choice, flag, number
 from .._engine.statistic import Array, Field, Rule, Statistic
+from .._kernels.trend_layout import METHODS
 from . import limits
 from .docstrings import documented
 from .limits import CLIPPING, LIMITS, Center, Scale, Shares, clip_limits, clip_options, tail_shares
 from .stamps import Per, Stamps
 from .summaries import PAIRWISE_COST, TRIM
-from .trend_plan import METHODS, Method, plan_trend
+from .trend_plan import Method, plan_trend
 from .trends import TREND, TREND_COST
 from .view import Axis, Columns, Dims, Same, Verbs, View
 from .windows import Window, windows
@@ -274,9 +275,8 @@ class Cleaning(Verbs, Generic[Same]):
             return _from_trend(view, by_row, x, options, method="theilsen", per=None, season=season, min_count=3)
         if method in ("iqr", "adjusted_boxplot"):
             kernel, cost = ("boxplot.fences", 1) if method == "iqr" else ("boxplot.adjusted_fences", PAIRWISE_COST)
-            return view.transform(
-                rule, Statistic(kernel, LIMITS, [threshold, flag("correct", correct), min_scale], cost=cost)
-            )
+            fences = Statistic(kernel, LIMITS, [threshold, flag("correct", correct), min_scale], cost=cost)
+            return view.transform(limits.BOX_SCORE if rule is limits.SCORE else rule, fences)
         return view.transform(rule, clip_limits(options))
 
     @documented(TREND)

@@ -13,18 +13,19 @@ import numpy as np
 from .._engine import run
 from .._engine.checks import listing
 from .._engine.statistic import COUNT, Array, Field, Statistic
-from .._kernels import layout
+from .._kernels import layout, trend_layout
 from .._results import small_samples
 from .._results.estimates import Design, Estimates, two_sided_pvalues
 from .._results.fit import ConvergenceWarning
-from .._results.linear import LinearFit
+from .._results.linear import LinearFit, Weighing
 from .._results.scatter import checked_coverage
 from ..losses import Bisquare, Loss
 from .summaries import NORMAL
+from .trend_plan import trend_options
 
 REPLICATES = 200
 S_LOSS = Bisquare(1.54764)
-LINE_KERNEL, LINE_WIDTH = "trend.theil_sen", 14
+LINE_KERNEL = "trend.theil_sen"
 
 
 @dataclass(frozen=True)
@@ -39,16 +40,20 @@ class Estimator:
     h: float | None = None
     corrects: bool = True
     cost: float = 30
+    weighing: Weighing = "cutoff"
+    minimises_loss: bool = False  # or else the kernel reports the objective
+    is_normal: bool = False  # whether it is tested against the normal distribution, rather than Student's
 
     def initial(self) -> Self | None:
         if self.name not in ("mm", "lts"):
             return None
         name, title, loss = ("s", "S-estimate", S_LOSS) if self.name == "mm" else ("raw_lts", "Raw LTS fit", None)
-        return replace(self, name=name, title=title, loss=loss, options=self.options | {layout.RAW: 1}, bootstraps=True)
+        raw = replace(self, name=name, title=title, loss=loss, options=self.options | {layout.RAW: 1})
+        return replace(raw, bootstraps=True, minimises_loss=False)
 
     @classmethod
     def least_squares(cls, cutoff: float = 2.5) -> Self:
-        return cls("ols", "Least-squares fit", "m_estimates.ols", cutoff=cutoff, cost=5)
+        return cls("ols", "Least-squares fit", "m_estimates.ols", cutoff=cutoff, cost=5, weighing="equal")
 
     def suited_to(self, p: int, intercept: bool, n: int | None) -> Self:
         """Checked against the size of the problem. `n` is None for groups and cells."""
@@ -57,13 +62,11 @@ class Estimator:
         if self.name == "siegel" and p > 2:
             raise ValueError(f"siegel fits one predictor, not {p - 1}; use theilsen or mm")
         if self.name == "theilsen" and p == 2:
-            return replace(self, kernel=LINE_KERNEL, bootstraps=False)
+            return replace(self, kernel=LINE_KERNEL, bootstraps=False, is_normal=True)
         return replace(self, options=self.options | {layout.COVERAGE: checked_coverage(self.h, n, p)})
 
     def degrees(self, estimates: Estimates) -> Array:
-        """M-estimates and the median line are tested against the normal distribution."""
-        is_normal = self.name in ("rlm", "huber") or self.kernel == LINE_KERNEL
-        return estimates[layout.NOBS] - estimates.p + (np.inf if is_normal else 0)
+        return estimates[layout.NOBS] - estimates.p + (np.inf if self.is_normal else 0)
 
     def pvalues(self, estimates: Estimates) -> Array:
         pvalues = two_sided_pvalues(estimates.params, estimates.errors, self.degrees(estimates))
@@ -74,8 +77,7 @@ class Estimator:
     def statistic(self, p: int, intercept: bool, weighted: bool, bootstrap: bool, level: float = 0.95) -> Statistic:
         """Its covariates are the terms, then any weights; for the median line, the predictor alone."""
         if self.kernel == LINE_KERNEL:
-            options = [0, 0, 3, 1, -NormalDist().inv_cdf((1 - level) / 2), 0, 0, 0]
-            return Statistic(self.kernel, (), options, "series", cost=15, width=LINE_WIDTH)
+            return Statistic(self.kernel, (), trend_options(level), "series", cost=15, width=trend_layout.LINE_WIDTH)
         slots = np.zeros(layout.N_OPTIONS)
         slots[list(self.options)] = list(self.options.values())
         slots[[layout.INTERCEPT, layout.WEIGHTED, layout.REPLICATES]] = (intercept, weighted, bootstrap * REPLICATES)
@@ -93,21 +95,25 @@ class Estimator:
 
 def _line_estimates(table: Array) -> Estimates:
     """A trend record as a fit. The level at the mean of x is a median, independent of the slope."""
-    slope, low, high, intercept, pvalue, *_, mad, center, span, n = np.moveaxis(table, -1, 0)
-    estimates = Estimates.blank(slope.shape, 2)
-    zeros, scale = slope * 0, NORMAL["mad"] * mad
+    record, slot = np.moveaxis(table, -1, 0), trend_layout
+    slope, low, high, intercept = record[[slot.SLOPE, slot.SLOPE_LOW, slot.SLOPE_HIGH, slot.INTERCEPT]]
+    mad, center, span, n = record[[slot.RESIDUAL_MAD, slot.X_CENTER, slot.X_SPAN, -1]]
+    estimates, zeros = Estimates.blank(slope.shape, 2), slope * 0
     with np.errstate(all="ignore"):
         noise = 1e-12 * np.abs(slope * span) + 2e-15 * (np.abs(intercept) + 2 * np.abs(slope * center))
-        scale = np.where(mad <= noise, 0, scale)
-        variances = np.pi / 2 * scale**2 / (n - 2), ((high - low) / (2 * NormalDist().inv_cdf(0.975))) ** 2
+        scale = np.where(mad <= noise, 0, NORMAL["mad"] * mad)
+        unit = np.where(scale > 0, scale, np.where(noise > 0, noise, 1))
+        slope_error = (high - low) / (2 * NormalDist().inv_cdf(0.975)) / (unit / span)
+        estimates.vector(layout.UNITS)[...] = np.stack([unit, unit / span], axis=-1)
+        variances = np.pi / 2 * (scale / unit) ** 2 / (n - 2), slope_error**2
     head = {layout.STATUS: np.where(n < 3, layout.TOO_FEW, np.isnan(slope) * 2), layout.NOBS: n, layout.SCALE: scale}
     head |= {layout.NOISE: noise, layout.Y_CENTER: intercept + slope * center}
-    for slot, values in (head | dict.fromkeys([layout.ITERATIONS, layout.CONVERGED], zeros + 1)).items():
-        estimates[slot][...] = values
+    for place, values in (head | dict.fromkeys([layout.ITERATIONS, layout.CONVERGED], zeros + 1)).items():
+        estimates[place][...] = values
     estimates.vector(layout.CENTERS)[...] = np.stack([zeros, center], axis=-1)
     estimates.vector(layout.COEF)[...] = np.stack([zeros, slope], axis=-1)
     estimates.table[..., -4:] = np.stack([variances[0], zeros, zeros, variances[1]], axis=-1)
-    return replace(estimates, slope_test=np.stack([low, high, pvalue], axis=-1))
+    return replace(estimates, slope_test=np.stack([low, high, record[slot.PVALUE]], axis=-1))
 
 
 def _estimate(
@@ -133,10 +139,14 @@ def require_rows(design: Design) -> int | None:
     return n
 
 
-def report_trouble(design: Design, estimates: Estimates, name: str) -> None:
-    """Raise if a single fit failed, and warn once about any that did not converge."""
+def require_fitted(design: Design, estimates: Estimates) -> None:
     if design.rows.groups is None and estimates.failed[0]:
         raise ValueError(_dependence(design, int(estimates[layout.STATUS][0]) - 1))
+
+
+def report_trouble(design: Design, estimates: Estimates, name: str) -> None:
+    """Raise if a single fit failed, and warn once about any that did not converge."""
+    require_fitted(design, estimates)
     warn_unconverged(estimates.stalled, len(estimates.table), name)
 
 

@@ -59,6 +59,7 @@ class FrameModels(Regression[LinearFit]):
                 "n_outliers": rows.total(fit.outliers.to_numpy()).astype(int),
             }
             params = fit.params.to_frame(0).T if rows.groups is None else fit.params
+            facts = {name + "_" * (name in params): values for name, values in facts.items()}
             tables[method] = pd.concat([params, pd.DataFrame(facts, params.index)], axis=1)
         if not tables:
             raise ValueError("compare needs at least one method")

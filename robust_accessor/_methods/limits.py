@@ -94,13 +94,22 @@ def _is_despiked(values: Array, despiked: Array) -> Array:
 
 
 def _pull_in(values: Array, low: Array, high: Array) -> Array:
-    return np.where(values < low, low, np.where(values > high, high, values))
+    """Rows outside every group have NaN for limits, and stay as they are."""
+    return np.minimum(np.maximum(values, np.fmax(low, -np.inf)), np.fmin(high, np.inf))
 
 
-def _score(values: Array, lower: Array, upper: Array, lower_scale: Array, upper_scale: Array) -> Array:
-    distance = values - np.minimum(np.maximum(values, lower), upper)
-    scores = np.where(distance == 0, 0.0, distance / np.where(distance < 0, lower_scale, upper_scale))
-    return np.where(np.isinf(values), values, scores)
+def _score(values: Array, center: Array, scale: Array) -> Array:
+    scores = values - center
+    if (scale > 0).all():
+        scores /= scale
+    elif scores.any():
+        np.divide(scores, scale, out=scores, where=scores != 0)
+    return scores if np.isfinite(center + scale).all() else np.where(np.isinf(values), values, scores)
+
+
+def _box_score(values: Array, lower: Array, upper: Array, lower_scale: Array, upper_scale: Array) -> Array:
+    nearest = np.minimum(np.maximum(values, lower), upper)
+    return _score(values, nearest, np.where(values < lower, lower_scale, upper_scale))
 
 
 BLANK = Rule(_blank, ("low", "high"), "cleaned")
@@ -108,5 +117,6 @@ REPLACE = Rule(_despiked, ("despiked",), "cleaned")
 PULL_IN = Rule(_pull_in, ("low", "high"), "cleaned", keeps_integers=True)
 FLAG_SPIKES = Rule(_is_despiked, ("despiked",), "flags")
 FLAG = Rule(_is_outside, ("low", "high"), "flags")
-SCORE = Rule(_score, tuple(field.name for field in LIMITS[2:]), "scores")
+SCORE = Rule(_score, ("lower_center", "lower_scale"), "scores")
+BOX_SCORE = Rule(_box_score, tuple(field.name for field in LIMITS[2:]), "scores")
 LOW, HIGH = (Rule(field_itself, (side,), "residuals") for side in ("low", "high"))

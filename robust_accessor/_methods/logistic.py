@@ -16,7 +16,7 @@ from .._results.estimates import Design, Estimates
 from .._results.logit import LogitFit
 from .._results.separation import Separation, SeparationError
 from .docstrings import documented
-from .estimators import report_trouble
+from .estimators import report_trouble, require_fitted
 from .frame_models import FrameModels
 from .regression import MODEL, Model
 from .stamps import Per
@@ -84,9 +84,13 @@ def _estimate(design: Design, options: Array) -> Estimates:
     return estimates
 
 
+def _verdict(design: Design, by_likelihood: Estimates) -> Separation:
+    proven = (by_likelihood[layout.CONVERGED] == 1) & (by_likelihood[layout.NOISE] > OVERLAP)
+    return Separation(design, ~by_likelihood.failed, proven)
+
+
 def _drop_separated(design: Design, estimates: Estimates) -> None:
-    proven = (estimates[layout.CONVERGED] == 1) & (estimates[layout.NOISE] > OVERLAP)
-    verdict = Separation(design, ~estimates.failed & ~proven)
+    verdict = _verdict(design, estimates)
     separated = np.isinf(verdict._limits)
     if design.rows.groups is None and separated.any():
         raise SeparationError(verdict.message)
@@ -100,7 +104,7 @@ def _condition_all(design: Design, estimates: Estimates) -> tuple[Estimates, lis
         raise ValueError("method='exact' needs weights that are whole numbers")
     p, exact = estimates.p, replace(estimates, table=estimates.table.copy())
     exact.table[:, layout.HEAD :], exact[layout.OBJECTIVE][:] = np.nan, np.nan
-    exact.vector(layout.CENTERS)[:] = 0
+    exact.vector(layout.CENTERS)[:], exact.vector(layout.UNITS)[:] = 0, 1
     conditionals: list[list[Conditional | None]] = [[None] * p for _ in estimates.table]
     for group in np.flatnonzero(~estimates.failed).tolist():
         rows = design.members(group)
@@ -135,10 +139,11 @@ class Logistic(FrameModels):
         ('quasi-complete', {'Intercept': 0.0, 'dose': inf})
         """
         design = self._design(Model(y, x, per, intercept=intercept), outcome=_Outcome(event))
-        estimates = _estimate(design, np.zeros(layout.N_OPTIONS))  # no steps: it only checks the design
-        estimates[layout.CONVERGED][:] = 1
-        report_trouble(design, estimates, "separation")
-        return Separation(design, ~estimates.failed)
+        options = np.zeros(layout.N_OPTIONS)
+        options[layout.MAX_ITER] = 10  # enough for most data that overlap, which then need no linear program
+        estimates = _estimate(design, options)
+        require_fitted(design, estimates)
+        return _verdict(design, estimates)
 
     @documented(MODEL, OUTCOME)
     def logit(

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Generic, Literal, TypeVar
 
 from .._engine.checks import checked_max_iter, checked_seed, choice, flag, number, whole_number
@@ -57,9 +57,18 @@ def _searching(starts: int | None, seed: int, name: str = "starts") -> dict[int,
     return {layout.STARTS: tried, layout.SEED: checked_seed(seed)}
 
 
+def _resisting(starts: int | None, seed: int, name: str = "starts") -> dict[int, float]:
+    """For the methods that can ignore rows whose predictors are far out."""
+    return _searching(starts, seed, name) | {layout.RESISTANT: 1}
+
+
 def _m_estimator(name: str, title: str, loss: Loss, rule: int, max_iter: int, cutoff: float) -> Estimator:
     options: dict[int, float] = {layout.VARIANT: rule, layout.MAX_ITER: checked_max_iter(max_iter)}
-    return Estimator(name, f"{title} ({loss})", "m_estimates.rlm", options, number("cutoff", cutoff), loss)
+    estimator = Estimator(name, f"{title} ({loss})", "m_estimates.rlm", options, number("cutoff", cutoff), loss)
+    is_adjusted = rule == layout.BY_ADJUSTED_MAD
+    return replace(
+        estimator, weighing="adjusted loss" if is_adjusted else "loss", minimises_loss=True, is_normal=not is_adjusted
+    )
 
 
 def _bisquare_constant(efficiency: float) -> float:
@@ -189,9 +198,9 @@ class Regression(Generic[Fitted]):
             Against least squares on normal data, from 0.3 to 0.999. Less gives less bias under contamination.
         """
         loss = Bisquare(_bisquare_constant(number("efficiency", efficiency, 0.3, 0.999, closed="[]")))
-        options = _searching(starts, seed) | {layout.MAX_ITER: checked_max_iter(max_iter)}
+        options = _resisting(starts, seed) | {layout.MAX_ITER: checked_max_iter(max_iter)}
         estimator = Estimator("mm", "MM-estimate", "mm.mm", options, number("cutoff", cutoff), loss, cost=SEARCH_COST)
-        return self._fit(Model(y, x, per, dim, intercept), estimator)
+        return self._fit(Model(y, x, per, dim, intercept), replace(estimator, weighing="loss", minimises_loss=True))
 
     @documented(MODEL)
     def lts(
@@ -218,7 +227,7 @@ class Regression(Generic[Fitted]):
             "lts",
             "Reweighted LTS fit",
             "trimming.lts",
-            _searching(starts, seed),
+            _resisting(starts, seed),
             number("cutoff", cutoff),
             bootstraps=True,
             h=h,
@@ -250,7 +259,7 @@ class Regression(Generic[Fitted]):
             "lms",
             "LMS fit",
             "least_median.lms",
-            _searching(starts, seed),
+            _resisting(starts, seed),
             number("cutoff", cutoff),
             bootstraps=True,
             cost=SEARCH_COST,
@@ -362,10 +371,12 @@ class Regression(Generic[Fitted]):
             Random subsets to try.
         {shared}
         """
-        options = _searching(max_iter, seed, "max_iter") | {
+        options = _resisting(max_iter, seed, "max_iter") | {
             layout.TUNING: 0 if threshold is None else number("threshold", threshold)
         }
-        estimator = Estimator("ransac", "RANSAC fit", "trimming.ransac", options, bootstraps=True, cost=SEARCH_COST)
+        estimator = Estimator(
+            "ransac", "RANSAC fit", "trimming.ransac", options, bootstraps=True, cost=SEARCH_COST, weighing="threshold"
+        )
         return self._fit(Model(y, x, per, dim, intercept), estimator)
 
     @documented(MODEL)

@@ -2,6 +2,7 @@
 
 import datetime
 import re
+import sys
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -21,8 +22,8 @@ TICKS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
 MAX_YEARS = 1_000_000
 DATE_TEXT = re.compile(
-    r"""\s*( \d{4}[-/]\d\d? | \d\d?[-/.]\d\d?[-/.]\d\d | \d{4}\.\d\d?\.\d | \d\d?/\d{4} | \d{4}-?[MQW]\d | \d{4}年
-    | (19|20)\d\d[01]\d[0-3]\d(T|$) | \d\d?:\d\d
+    r"""\s*( \d{4}[-/]\d\d? | \d\d?[-/.]\d\d?[-/.]\d\d | \d{4}\.\d\d?\.\d | \d\d?/\d{4} | \d{4}[-_\ ]?[MQW]\d | \d{4}年
+    | (19|20)\d\d _? (0[1-9]|1[0-2]) (_?[0-3]\d (\d\d){0,3})? ([T_\ ]|$) | Q[1-4][-/\ ]?\d{4} | \d\d?:\d\d
     | (\w+,?\ )? (\d\d?\w{0,2}[-.\ ]*)? (jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec) [a-z]* [-.,\ ]* \d )""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -60,7 +61,7 @@ def kind_of(labels: pd.Index) -> Kind:
 
 
 def _is_cftime(labels: pd.Index) -> bool:
-    return len(labels) > 0 and type(labels[0]).__module__.startswith("cftime")
+    return len(labels) > 0 and isinstance(labels[0], getattr(sys.modules.get("cftime"), "datetime", ()))
 
 
 @dataclass(frozen=True)

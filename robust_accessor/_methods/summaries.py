@@ -55,7 +55,8 @@ class Summaries(Verbs, Generic[Reduced, Record]):
         ----------
         {shared}
         """
-        return self._summarise(_single("location.median", shortcut=long_series.median), dim, columns, axis, weights)
+        statistic = _single("location.median", shortcut=long_series.median, reads=(0.5,))
+        return self._summarise(statistic, dim, columns, axis, weights)
 
     @documented(TRIM)
     def trimmed_mean(
@@ -85,7 +86,8 @@ class Summaries(Verbs, Generic[Reduced, Record]):
         ----------
         {shared}
         """
-        return self._summarise(_single("location.winsorized_mean", *tail_shares(share)), dim, columns, axis)
+        statistic = _single("location.winsorized_mean", *tail_shares(share), shortcut=long_series.winsorized_mean)
+        return self._summarise(statistic, dim, columns, axis)
 
     @documented()
     def huber_location(self, c: float = 1.345, *, dim: Dims = None, columns: Columns = None, axis: Axis = 0) -> Reduced:
@@ -163,7 +165,8 @@ class Summaries(Verbs, Generic[Reduced, Record]):
         ----------
         {shared}
         """
-        return self._summarise(_single("scale.iqr", shortcut=long_series.iqr), dim, columns, axis, weights)
+        statistic = _single("scale.iqr", shortcut=long_series.iqr, reads=(0.25, 0.75))
+        return self._summarise(statistic, dim, columns, axis, weights)
 
     @documented(FINITE_SAMPLE)
     def qn(

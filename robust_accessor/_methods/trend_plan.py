@@ -12,15 +12,14 @@ from .._engine.checks import choice, flag, listing, number, whole_number
 from .._engine.run import reduce
 from .._engine.segments import Segments
 from .._engine.statistic import Array, Field, Statistic
+from .._kernels import trend_layout as slot
+from .._kernels.trend_layout import METHODS, SERIALS
 from .stamps import DAY, Per, Stamps, TimeUnit
 from .view import View
 
 Method = Literal["theilsen", "siegel", "ols", "huber", "bisquare"]
 Serial = Literal["ar1", "hamed_rao", "yue_wang", "prewhiten", "trend_free_prewhiten", "hirsch_slack"] | None
 
-# In the order of the kernels' codes.
-METHODS = ("theilsen", "siegel", "ols", "huber", "bisquare")
-SERIALS = (None, "ar1", "hamed_rao", "yue_wang", "prewhiten", "trend_free_prewhiten", "hirsch_slack", "exact")
 # Seasons in a cycle, and the name of one season's stretch of time.
 CALENDAR = {"month": (12, "monthly"), "quarter": (4, "quarterly"), "dayofweek": (7, "daily"), "hour": (24, "hourly")}
 AXIS_TRAITS = Statistic("seasons.inspect_axis", tuple(map(Field, ("seasonal", "merged", "origin"))), kind="series")
@@ -75,6 +74,26 @@ def _seasons(view: View, stamps: Stamps, season: Any) -> tuple[str, int, list[Ar
     return name, len(names), [np.where(codes < 0, np.nan, codes), np.arange(len(codes), dtype=float)]
 
 
+def trend_options(
+    level: float,
+    seasons: Any = 0,
+    origins: Any = 0,
+    needed: Any = 3,
+    stretch: float = 1,
+    method: str = "theilsen",
+    test: str | None = None,
+    lag: int | None = None,
+) -> Array:
+    """As the kernels take them: a row for each segment, where the seasons, origins or counts needed differ."""
+    options = np.empty((*np.broadcast(seasons, origins, needed).shape, slot.N_OPTIONS))
+    options[..., slot.SEASONS], options[..., slot.ORIGIN], options[..., slot.MIN_COUNT] = seasons, origins, needed
+    options[..., slot.STRETCH] = stretch
+    options[..., slot.CRITICAL] = -NormalDist().inv_cdf((1 - number("level", level, 0, 1)) / 2)
+    options[..., slot.METHOD], options[..., slot.SERIAL] = METHODS.index(method), SERIALS.index(test)
+    options[..., slot.LAG] = math.inf if lag is None else whole_number("lag", lag)
+    return options[0] if options.shape[:-1] == (1,) else options
+
+
 def plan_trend(
     view: View,
     x: Any,
@@ -111,8 +130,5 @@ def plan_trend(
 
     share = number("min_count", min_count, closed="[")
     needed = np.ceil(share * segments.sizes - 1e-9) if share < 1 else share
-    critical = -NormalDist().inv_cdf((1 - number("level", level, 0, 1)) / 2)
-    lags = math.inf if lag is None else whole_number("lag", lag)
-    columns = [seasons, origins, needed, unit.stretch, critical, SERIALS.index(test), lags, METHODS.index(method)]
-    options = np.column_stack(np.broadcast_arrays(*map(np.atleast_1d, columns))).astype(float)
-    return TrendPlan([elapsed, *seasonal], segments, options[0] if len(options) == 1 else options, unit, attrs)
+    options = trend_options(level, seasons, origins, needed, unit.stretch, method, test, lag)
+    return TrendPlan([elapsed, *seasonal], segments, options, unit, attrs)

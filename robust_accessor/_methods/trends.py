@@ -1,13 +1,13 @@
 """Trends along a time axis."""
 
 from collections.abc import Hashable
-from dataclasses import replace
 from functools import partial
 from typing import Any, Generic
 
 import numpy as np
 
 from .._engine.statistic import COUNT, Array, Field, Statistic
+from .._kernels import trend_layout as slot
 from .docstrings import documented
 from .stamps import Per, Stamps
 from .trend_plan import Method, Serial, check_combination, plan_trend
@@ -93,11 +93,9 @@ class Trend(Verbs, Generic[Record]):
         kernel = "trend.theil_sen" if method == "theilsen" and test in (None, "ar1") else "trend_variants.rank_trend"
         finish = None
         if method not in ("theilsen", "siegel"):
-            kernel, finish = "trend_regression.regression_trend", _student_test
+            kernel, finish = "trend_regression.regression_trend", partial(_student_test, level=level)
             fields = (*fields, Field("stderr", fields[0].units))
-        statistic = Statistic(kernel, fields, plan.options, "series", cost=TREND_COST, attrs=attrs)
-        if finish:
-            statistic = replace(statistic, finish=partial(finish, level=level))
+        statistic = Statistic(kernel, fields, plan.options, "series", cost=TREND_COST, finish=finish, attrs=attrs)
         return view.reduce(statistic, plan.covariates, plan.segments)
 
 
@@ -105,9 +103,10 @@ def _student_test(out: Array, level: float) -> None:
     """The kernel leaves the degrees of freedom where the p-value goes."""
     from scipy.special import stdtr, stdtrit
 
-    slope, degrees, z, error = out[..., 0], out[..., 4].copy(), out[..., 6], out[..., 11]
-    reach = error * -stdtrit(degrees, (1 - level) / 2)
-    out[..., 1], out[..., 2], out[..., 4] = slope - reach, slope + reach, 2 * stdtr(degrees, -np.abs(z))
+    degrees = out[..., slot.PVALUE].copy()
+    reach = out[..., slot.STDERR] * -stdtrit(degrees, (1 - level) / 2)
+    out[..., slot.SLOPE_LOW], out[..., slot.SLOPE_HIGH] = out[..., slot.SLOPE] - reach, out[..., slot.SLOPE] + reach
+    out[..., slot.PVALUE] = 2 * stdtr(degrees, -np.abs(out[..., slot.Z]))
 
 
 class Changepoint(Verbs, Generic[Record]):

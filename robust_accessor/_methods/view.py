@@ -1,9 +1,10 @@
 """What a verb needs from a container."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Container, Hashable, Iterable, Sequence
 from typing import Any, Literal, Protocol, TypeVar
 
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from .._engine.segments import Segments
 from .._engine.statistic import Rule, Statistic
@@ -16,6 +17,11 @@ Axis = Literal[0, 1, "index", "columns"]
 Reduced = TypeVar("Reduced")
 Record = TypeVar("Record")
 Same = TypeVar("Same")
+
+
+def as_names(given: Any, known: Container[Any]) -> list[Any]:
+    """One name or several, as a list. A tuple is one name if it is a `known` one."""
+    return list(given) if is_list_like(given) and not (isinstance(given, tuple) and given in known) else [given]
 
 
 class View(Protocol):

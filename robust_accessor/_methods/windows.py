@@ -19,7 +19,7 @@ def _nanoseconds(window: Window) -> int:
         length = pd.tseries.frequencies.to_offset(
             window if isinstance(window, str | pd.offsets.BaseOffset) else pd.Timedelta(window)
         ).nanos
-    except (ValueError, AttributeError) as error:
+    except (ValueError, TypeError, AttributeError) as error:
         raise ValueError(f"window must be a count or a fixed duration such as '6h', not {window!r}") from error
     if length <= 0:
         raise ValueError(f"window must be a positive duration, not {window!r}")

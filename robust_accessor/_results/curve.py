@@ -16,6 +16,7 @@ from .fit import Fit
 ONE_SIGMA = 0.6827
 TESTED_SHARE = 0.3  # of the rows, the farthest; no more can be outliers
 PROBE = 1e-3  # of a parameter's natural size
+FARTHEST = 1e100  # scales; squares stay finite
 MAX_ROUNDS = 50
 NOISE = 1e-9  # of the data's range: the optimiser resolves no smaller residual
 
@@ -33,12 +34,12 @@ class Curve:
     def __call__(self, x: Array, params: Array) -> Array:
         """`x` has a row for each predictor. The function gets a copy, as it might write to it."""
         with np.errstate(all="ignore"):
-            values = np.asarray(self.function(x[0].copy() if len(x) == 1 else x.copy(), *params), float)
+            values = np.array(self.function(x[0].copy() if len(x) == 1 else x.copy(), *params), float)
         if values.shape not in ((), (x.shape[1],)):
             raise ValueError(
                 f"the model function must return one value for each of {x.shape[1]} rows, not shape {values.shape}"
             )
-        return np.broadcast_to(values, x.shape[1])
+        return values if values.ndim else np.full(x.shape[1], values)
 
     def _shifted(self, x: Array, params: Array, k: int, step: float) -> tuple[Array, Array, float]:
         """The curve with parameter k a step up and a step down, within its bounds; and the distance between those."""
@@ -90,7 +91,7 @@ class Curve:
         with np.errstate(all="ignore"):
             sizes = self._natural_sizes(x, params, scale)
             found = least_squares(
-                lambda move: (self(x, moved(move)) - y) / scale,
+                lambda move: np.clip((self(x, moved(move)) - y) / scale, -FARTHEST, FARTHEST),
                 np.ones(len(params)),
                 lambda move: np.nan_to_num(self.jacobian(x, moved(move), sizes) * sizes / scale, posinf=0, neginf=0),
                 bounds=(1 + (self.lower - params) / sizes, 1 + (self.upper - params) / sizes),
@@ -131,20 +132,16 @@ class Curve:
 
         x, y = x[:, ~flags], y[~flags]
         params, out[layout.CONVERGED][...] = self._minimise(x, y, params, scale, robust=False)
-        squares = np.sum((y - self(x, params)) ** 2)
-        scale = np.sqrt(squares / (len(y) - p))
-        head = {
-            layout.STATUS: 0,
-            layout.NOBS: len(y),
-            layout.SCALE: scale if scale > noise else 0,
-            layout.NOISE: 10 * noise,
-        }
-        for slot, value in (head | {layout.Y_CENTER: 0, layout.OBJECTIVE: squares, layout.ITERATIONS: rounds}).items():
+        squares = np.sum(((y - self(x, params)) / scale) ** 2)
+        with np.errstate(over="ignore"):
+            scale, objective = scale * np.sqrt(squares / (len(y) - p)), squares * scale * scale
+        head = {layout.STATUS: 0, layout.NOBS: len(y), layout.SCALE: scale if scale > noise else 0, layout.Y_CENTER: 0}
+        head |= {layout.NOISE: 10 * noise, layout.OBJECTIVE: objective, layout.ITERATIONS: rounds}
+        for slot, value in head.items():
             out[slot][...] = value
-        out.vector(layout.CENTERS)[...], out.vector(layout.COEF)[...] = 0, params
-        out.covariance[...] = out[layout.SCALE] ** 2 * _inverse_information(
-            self.jacobian(x, params, self._natural_sizes(x, params, scale))
-        )
+        sizes, unit = self._natural_sizes(x, params, scale), max(scale, noise)
+        out.vector(layout.CENTERS)[...], out.vector(layout.COEF)[...], out.vector(layout.UNITS)[...] = 0, params, sizes
+        out.covariance[...] = _inverse_information(self.jacobian(x, params, sizes) * sizes / unit) * (scale > noise)
         return flags
 
 

@@ -70,7 +70,7 @@ class Estimates:
 
     @property
     def covariance(self) -> Array:
-        """Of the coefficients of the centred terms."""
+        """Of the coefficients of the centred terms, each divided by its entry in UNITS."""
         flat = self.table[..., layout.HEAD + layout.COVARIANCE * self.p : self.width(self.p)]
         return flat.reshape(*flat.shape[:-1], self.p, self.p)
 
@@ -92,12 +92,13 @@ class Estimates:
 
     @property
     def errors(self) -> Array:
-        covariance, lever = self.covariance, -self.vector(layout.CENTERS)
-        lever[..., 0] = 1
-        variances = np.diagonal(covariance, axis1=-2, axis2=-1).copy()
-        variances[..., 0] = quadratic_form(covariance, lever)
-        with np.errstate(invalid="ignore"):
-            return np.asarray(np.sqrt(variances))
+        covariance, units = self.covariance, self.vector(layout.UNITS)
+        with np.errstate(all="ignore"):
+            lever = -self.vector(layout.CENTERS) * units / units[..., :1]
+            lever[..., 0] = 1
+            variances = np.diagonal(covariance, axis1=-2, axis2=-1).copy()
+            variances[..., 0] = quadratic_form(covariance, lever)
+            return np.asarray(units * np.sqrt(variances))
 
 
 def quadratic_form(matrix: Array, vector: Array) -> Array:

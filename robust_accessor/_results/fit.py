@@ -143,12 +143,9 @@ class Fit(Immutable, Reported):
     def _leverage(self) -> Array:
         """Of the model, linearised at its estimates."""
         with np.errstate(all="ignore"):
-            unit_covariance = self._estimates.covariance / self._estimates[layout.SCALE][:, None, None] ** 2
-            return (
-                self._case_weights
-                * self._weights
-                * self._sandwiched(self._gradient(self._design.x, None), unit_covariance, None)
-            )
+            errors = self._errors_at(self._design.x, None, self._estimates)
+            share = (errors / self._design.rows.spread(self._estimates[layout.SCALE])) ** 2
+            return self._case_weights * self._weights * share
 
     @cached_property
     def _distances(self) -> tuple[Array, Array, int]:
@@ -232,7 +229,8 @@ class Fit(Immutable, Reported):
         distances, is_far, _ = self._distances
         codes = np.where(np.isnan(self._residuals), -1, self._flags + 2 * is_far)
         columns = {"std_resid": self._standardised, "leverage": self._leverage, "distance": distances}
-        return pd.DataFrame(columns | {"class": pd.Categorical.from_codes(codes, CLASSES)}, self._design.rows.index)
+        columns["class"] = pd.Categorical.from_codes(codes, CLASSES)
+        return pd.DataFrame(columns, self._design.rows.index.view())
 
     # Overall
 
@@ -322,7 +320,7 @@ class Fit(Immutable, Reported):
         choice("interval", interval, (None, "confidence", "prediction"))
         frame = design.inputs if new is None else self._as_frame(new)
         x, codes = (design.x, None) if new is None else (design.encode(frame), design.rows.codes_of(frame))
-        return self._predict(x, codes, frame.index, interval, number("level", level, 0, 1))
+        return self._predict(x, codes, frame.index.view(), interval, number("level", level, 0, 1))
 
     def _predict(self, x: Array, codes: Array | None, index: pd.Index, interval: str | None, level: float) -> Any:
         spread = self._design.rows.spread
@@ -330,19 +328,21 @@ class Fit(Immutable, Reported):
             predictor = np.broadcast_to(self._predictor(x, codes), len(index))
             if interval is None:
                 return pd.Series(self._response(predictor, codes), index, name=self._design.response)
-            variance = self._sandwiched(self._gradient(x, codes), self._inference.covariance, codes)
+            errors = self._errors_at(x, codes, self._inference)
             if interval == "prediction":
-                variance = variance + spread(self._estimates[layout.SCALE], codes) ** 2
-            reach = spread(critical_value(level, self._degrees), codes) * np.sqrt(variance)
+                errors = np.hypot(errors, spread(self._estimates[layout.SCALE], codes))
+            reach = spread(critical_value(level, self._degrees), codes) * errors
             columns = {"fit": predictor, "low": predictor - reach, "high": predictor + reach}
             return pd.DataFrame({name: self._response(values, codes) for name, values in columns.items()}, index)
 
-    def _sandwiched(self, vectors: Array, matrices: Array, codes: Array | None) -> Array:
-        """v'Mv for each row's vector and its group's matrix, without a matrix for each row."""
-        spread = self._design.rows.spread
-        return np.asarray(
-            sum(v * (spread(matrices[:, j], codes) * vectors).sum(axis=1) for j, v in enumerate(vectors.T))
-        )
+    def _errors_at(self, x: Array, codes: Array | None, estimates: Estimates) -> Array:
+        """The standard error of the predictor at each row, found without a matrix for each."""
+        spread, covariance = self._design.rows.spread, estimates.covariance
+        vectors = self._gradient(x, codes) * spread(estimates.vector(layout.UNITS), codes)
+        size = np.maximum(np.abs(vectors).max(axis=1), 1e-300)
+        vectors = vectors / size[:, None]
+        variance = sum(v * (spread(covariance[:, j], codes) * vectors).sum(axis=1) for j, v in enumerate(vectors.T))
+        return np.asarray(size * np.sqrt(variance))
 
     def _as_frame(self, new: Any) -> pd.DataFrame:
         names = self._design.inputs.columns

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from .._kernels import layout
 from ..losses import Loss
 from .estimates import Estimates
 from .fit import Fit
+
+# How a method weighs its rows: all alike, in or out by a cut-off in scales or by a threshold, or by a loss.
+Weighing = Literal["equal", "cutoff", "threshold", "loss", "adjusted loss"]
 
 
 class LinearFit(Fit):
@@ -46,26 +49,28 @@ class LinearFit(Fit):
         return self._estimator.loss
 
     @property
+    def _weighing(self) -> Weighing:
+        return self._estimator.weighing
+
+    @property
     def _weighed(self) -> Array:
         """The residuals as the method saw them when it set the weights."""
         scaled = self._in_scales(self._estimates[layout.WEIGHT_SCALE])
-        return (
-            scaled / np.sqrt(1 - np.minimum(self._leverage, 0.9999)) if self._estimator.name == "robustfit" else scaled
-        )
+        return scaled / np.sqrt(1 - np.minimum(self._leverage, 0.9999)) if self._weighing == "adjusted loss" else scaled
 
     @property
     def _flags(self) -> Array:
-        return np.abs(self._weighed) > 1 if self._estimator.name == "ransac" else super()._flags
+        return np.abs(self._weighed) > 1 if self._weighing == "threshold" else super()._flags
 
     @cached_property
     def _weights(self) -> Array:
-        if self._estimator.name == "ols":
+        if self._weighing == "equal":
             return np.where(np.isnan(self._residuals), np.nan, 1.0)
         return super()._weights if self._loss is None else self._loss.weight(self._weighed)
 
     @property
     def _deviance(self) -> Array:
-        if self._estimator.name == "ols":
+        if self._weighing == "equal":
             return self._squares(self._residuals)
         if self._loss is None:
             return super()._deviance
@@ -74,9 +79,9 @@ class LinearFit(Fit):
 
     @property
     def _objective(self) -> Array:
-        if self._estimator.name == "ols":
+        if self._weighing == "equal":
             return self._deviance
-        if self._loss is None or self._estimator.name == "s":
+        if self._loss is None or not self._estimator.minimises_loss:
             return super()._objective
         return self._total(self._loss.loss(self._weighed))
 
@@ -98,7 +103,7 @@ class LinearFit(Fit):
         """The size of residual beyond which a row is an outlier."""
         by_cutoff = self._cutoff * self._estimates[layout.SCALE]
         return self._overall(
-            self._estimates[layout.WEIGHT_SCALE] if self._estimator.name == "ransac" else by_cutoff, "threshold"
+            self._estimates[layout.WEIGHT_SCALE] if self._weighing == "threshold" else by_cutoff, "threshold"
         )
 
     @cached_property

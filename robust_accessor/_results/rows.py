@@ -76,20 +76,20 @@ class Rows:
         return joined(self.groups).get_indexer(pd.MultiIndex.from_arrays(keys))
 
     def by_row(self, values: Array, name: str) -> pd.Series:
-        return pd.Series(values, self.index, name=name, copy=True)
+        return pd.Series(values, self.index.view(), name=name, copy=True)
 
     def overall(self, values: Array, name: str) -> Any:
-        return values[0].item() if self.groups is None else pd.Series(values, self.groups, name=name, copy=True)
+        return values[0].item() if self.groups is None else pd.Series(values, self.groups.view(), name=name, copy=True)
 
     def by_term(self, values: Array, terms: pd.Index, name: str) -> Any:
         if self.groups is None:
-            return pd.Series(values[0], terms, name=name, copy=True)
-        return pd.DataFrame(values, self.groups, terms, copy=True)
+            return pd.Series(values[0], terms.view(), name=name, copy=True)
+        return pd.DataFrame(values, self.groups.view(), terms.view(), copy=True)
 
     def table(self, columns: dict[Any, Array], terms: pd.Index) -> pd.DataFrame:
-        index = terms if self.groups is None else crossed(self.groups, terms)
+        index = terms.view() if self.groups is None else crossed(self.groups, terms)
         return pd.DataFrame({name: values.ravel() for name, values in columns.items()}, index, copy=True)
 
     def matrix(self, values: Array, terms: pd.Index) -> pd.DataFrame:
-        index = terms if self.groups is None else crossed(self.groups, terms)
-        return pd.DataFrame(values.reshape(len(index), len(terms)), index, terms, copy=True)
+        index = terms.view() if self.groups is None else crossed(self.groups, terms)
+        return pd.DataFrame(values.reshape(len(index), len(terms)), index, terms.view(), copy=True)

@@ -86,17 +86,17 @@ class Separation(Immutable, Reported):
     _limits: Array
     _kinds: Array
 
-    def __init__(self, design: Design, wanted: Array) -> None:
-        """Examine the groups that are `wanted`, and leave the others without a verdict."""
+    def __init__(self, design: Design, wanted: Array, overlapping: Array | None = None) -> None:
+        """Examine the groups that are `wanted` and not known to be `overlapping`. The others get no verdict."""
         predicted, limits = np.zeros(len(design.y), bool), np.full((len(wanted), len(design.terms)), np.nan)
         kinds = np.full(len(wanted), None, object)
+        if overlapping is not None:
+            limits[overlapping], kinds[overlapping], wanted = 0, "none", wanted & ~overlapping
         for group in np.flatnonzero(wanted).tolist():
             rows = design.members(group)
-            found, limits[group] = separate(design.x[:, rows], design.y[rows], design.intercept)
-            predicted[rows], kinds[group] = (
-                found,
-                "complete" if found.all() else "quasi-complete" if found.any() else "none",
-            )
+            predicted[rows], limits[group] = separate(design.x[:, rows], design.y[rows], design.intercept)
+            found = predicted[rows]
+            kinds[group] = "complete" if found.all() else "quasi-complete" if found.any() else "none"
         vars(self).update(_design=design, _predicted=predicted, _limits=limits, _kinds=kinds)
 
     @property

@@ -35,7 +35,7 @@ def _data(fit: Any, ax: Axes) -> Axes:
     curve = fit.predict(grid, "confidence")
     points(ax, known if is_time else known.astype(float), design.y[design.used], flags[design.used])
     ax.plot(grid, curve["fit"], color=ROBUST, label="fit")
-    if isinstance(fit, LinearFit) and fit._estimator.name != "ols":
+    if isinstance(fit, LinearFit) and fit._weighing != "equal":
         ax.plot(grid, fit._least_squares.predict(grid), color=CLASSICAL, linestyle="--", label="least squares")
     limits = ax.get_ylim()
     ax.fill_between(grid, curve["low"], curve["high"], color=ROBUST, alpha=0.2, linewidth=0, label="95% band")

@@ -1,0 +1,99 @@
+"""One statistic over the lanes and segments of an array, a block at a time."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from . import lanes, long_series
+from .blocks import Block, floats, follows_ranks, gather, plan
+from .segments import Segments
+from .statistic import Array, Statistic, load
+from .threads import SLOW, run_tasks, workers
+
+WORK_PER_ROW, WORK_FLOOR = 28, 2048  # scratch memory for a kernel; pages that it leaves alone cost nothing
+MAX_LENGTH = 2**32 - 1  # positions within a series are 32 bits wide
+
+
+@dataclass(frozen=True)
+class Sweep:
+    statistic: Statistic
+    values: Array
+    covariates: Sequence[Array]
+    segments: Segments
+    core: int
+
+    @classmethod
+    def of(
+        cls, statistic: Statistic, values: Array, covariates: Sequence[Array], segments: Segments, core: int
+    ) -> Self:
+        """Give the values one leading axis more, so that a single series is a lane too."""
+        shape = values.shape
+        arrays = [values[None], *(c if c.ndim <= core else np.broadcast_to(c, shape)[None] for c in covariates)]
+        if core > 1 and not segments.is_whole(math.prod(shape[-core:])):
+            arrays, core = [a.reshape(*a.shape[:-core], math.prod(shape[-core:])) for a in arrays], 1
+        return cls(statistic, arrays[0], arrays[1:], segments, core)
+
+    @property
+    def lanes(self) -> tuple[int, ...]:
+        return self.values.shape[: -self.core]
+
+    def run(self, visit: Callable[[Block], None]) -> None:
+        statistic, longest = self.statistic, self.segments.longest
+        if longest > MAX_LENGTH:
+            raise ValueError(f"one series may hold {MAX_LENGTH:,} values, not {longest:,}")
+        interleaved = abs(self.values.strides[-1]) > self.values.itemsize
+        blocks = plan(self.lanes, interleaved, self.segments, statistic)
+        if statistic.kind == "summary" and longest > long_series.PIECE and len(blocks) < workers():
+            for block in blocks:  # each spreads itself over the threads
+                visit(block)
+        else:
+            run_tasks(visit, blocks, slow=statistic.kind != "summary" and longest * statistic.cost > SLOW)
+
+    def compute(self, block: Block) -> tuple[slice, Array, Array]:
+        """The block's rows, their values, and out[lane, segment or row, field], the count being last."""
+        statistic, segments = self.statistic, self.segments
+        starts, stops = segments.starts[block.segments], segments.stops[block.segments]
+        rows = slice(int(starts.min()), int(stops.max()))
+        if rows.start:
+            starts, stops = starts - rows.start, stops - rows.start
+        table, by_row = gather(self.values[block.lanes], rows, segments.order, self.core), statistic.kind == "rows"
+        out = statistic.blank(len(table), table.shape[1] if by_row else len(starts))
+        if statistic.sees_own_value:
+            out[..., 0] = table[:, block.segments.start - rows.start : block.segments.stop - rows.start]
+        options, min_count, longest = statistic.settings, segments.needed, min(segments.longest, table.shape[1])
+        if statistic.kind != "summary":
+            options = options[block.segments] if options.ndim == 2 else options[None]
+            work = np.empty((WORK_PER_ROW + len(self.covariates)) * longest + WORK_FLOOR)
+            load("series_sweep.sweep_series")(
+                load(statistic.kernel), floats(table), self._gather_covariates(block, rows), starts, stops, min_count,
+                statistic.keep_infinite, by_row, options, out, work,
+            )  # fmt: skip
+        elif len(starts) == 1:
+            lanes.summarise(statistic, table, min_count, out[:, 0])
+        elif follows_ranks(segments, statistic):
+            load("ranked_windows.sweep_ranked")(
+                load(statistic.kernel), floats(table), starts, stops, longest, min_count, np.array(statistic.reads),
+                options, out,
+            )  # fmt: skip
+        else:
+            load("summary_sweep.sweep_summary")(
+                load(statistic.kernel), floats(table), starts, stops, min_count, options, out,
+                np.empty(11 * longest + WORK_FLOOR),
+            )  # fmt: skip
+        if statistic.finish:
+            statistic.finish(out)
+        return rows, table, out
+
+    def _gather_covariates(self, block: Block, rows: slice) -> Array:
+        """A covariate is either one series for all lanes or shaped like the values."""
+        tables = [
+            gather(column[block.lanes] if column.ndim > self.core else column, rows, self.segments.order, self.core)
+            for column in self.covariates
+        ]
+        stacked = np.empty((max(map(len, tables), default=1), len(tables), rows.stop - rows.start))
+        for k, table in enumerate(tables):
+            stacked[:, k] = table
+        return stacked

@@ -1,0 +1,55 @@
+"""The loop that runs a series kernel over the lanes and segments of a block."""
+
+import numpy as np
+
+from .compile import Cube, ReadIntegers, ReadTable, SeriesKernel, Table, Values, at, lean_kernel
+
+
+@lean_kernel
+def sweep_series(
+    function: SeriesKernel,
+    block: ReadTable,
+    covariates: Cube,
+    starts: ReadIntegers,
+    stops: ReadIntegers,
+    min_count: int,
+    keep_infinite: bool,
+    by_row: bool,
+    options: Table,
+    out: Cube,
+    work: Values,
+) -> None:
+    """Fill out[lane, segment] with the fields and the count of complete rows; with `by_row`, out[lane, row, 0].
+
+    `covariates` has one entry for all lanes or one for each, and `options` likewise for segments.
+    """
+    width = 1 + covariates.shape[1]
+    for lane in range(len(block)):
+        values, columns = block[lane], covariates[min(lane, len(covariates) - 1)]
+        for segment in range(len(starts)):
+            start, stop = starts[segment], stops[segment]
+            size = stop - start
+            rows, results = work.view(np.int64)[:size], work[size : 2 * size]
+            # The results' memory first serves to mark incomplete rows with NaN.
+            for i in range(size):
+                value = values[at(start + i)]
+                results[i] = value if keep_infinite else value * 0.0
+            for column in range(width - 1):
+                for i in range(size):
+                    results[i] += columns[column, at(start + i)] * 0.0
+            n = 0
+            for i in range(size):
+                rows[at(n)] = start + i
+                n += not np.isnan(results[i])
+            if not by_row:
+                out[lane, segment, -1] = n
+            if n < min_count:
+                continue
+            data = work[2 * size : 2 * size + width * n].reshape(width, n)
+            for column in range(width):
+                for i in range(n):
+                    data[column, i] = columns[at(column - 1), at(rows[i])] if column else values[at(rows[i])]
+            fields = results[:n] if by_row else out[lane, segment, :-1]
+            function(data, options[min(segment, len(options) - 1)], fields, work[(2 + width) * size :])
+            for i in range(n if by_row else 0):
+                out[lane, rows[i], 0] = results[i]
