@@ -8,7 +8,7 @@ import statsmodels.api as sm
 import xarray as xr
 from firthmodels import FirthLogisticRegression
 from scipy import stats
-from scipy.optimize import least_squares, linprog
+from scipy.optimize import curve_fit, least_squares, linprog
 from sklearn.linear_model import HuberRegressor, RANSACRegressor
 
 from ..harness import best_time, in_r
@@ -22,7 +22,10 @@ SIZES = {
     "time first": [(100, 60)],
     "dask": [(100, 60)],
 }
+CELLS = ("time first", "dask")
 LONGEST_QUADRATIC = 1000
+# By cells these also give bootstrap errors, so their peers are charged for as many resamples.
+BOOTSTRAPPED, RESAMPLES = ("siegel", "ransac", "lts", "lms"), 200
 
 
 def _line(x, level, slope):
@@ -42,6 +45,15 @@ def _separation(x, y):
     return linprog(-signed.sum(axis=0), -signed, np.zeros(len(x)), bounds=(-1, 1))
 
 
+def _rout(x, y):
+    """A first fit for the scale, a robust fit at that scale, and a plain fit of the rows that it keeps."""
+    found = least_squares(lambda p: _line(x, *p) - y, [1, 1], loss="cauchy")
+    scale = np.quantile(np.abs(found.fun), 0.6827) + 1e-9
+    found = least_squares(lambda p: _line(x, *p) - y, found.x, loss="cauchy", f_scale=2.385 * scale)
+    kept = np.abs(found.fun) < 4 * scale
+    return curve_fit(_line, x[kept], y[kept], found.x)
+
+
 PEERS = {
     "ols": _statsmodels(sm.OLS),
     "huber": _on_arrays(lambda x, y: HuberRegressor(alpha=0).fit(x[:, None], y)),
@@ -58,21 +70,21 @@ PEERS = {
     "mve": ("MASS", "cov.mve(X)$crit"),
     "logit": _on_arrays(lambda x, y: FirthLogisticRegression().fit(x[:, None], y)),
     "separation": _on_arrays(_separation),
-    "curve_fit": _on_arrays(lambda x, y: least_squares(lambda p: _line(x, *p) - y, [1, 1], loss="cauchy")),
+    "curve_fit": _on_arrays(_rout),
 }
 ON_CELLS = list(PEERS)[: list(PEERS).index("mcd")]
 
 
-def _peer_seconds(verb, df):
+def _peer_seconds(verb, df, fits):
     """NaN where the peer refuses such data."""
     peer = PEERS[verb]
     part = df[:LONGEST_QUADRATIC] if verb in ("theilsen", "siegel") else df
     try:
         if callable(peer):
-            return best_time(partial(peer, part), 0.01)[1] * len(df) / len(part)
+            return fits * best_time(partial(peer, part), 0.01)[1] * len(df) / len(part)
         repeats = 1 + 1000 // len(df)  # R's clock counts milliseconds
         repeated = f"sapply(1:{repeats}, function(k) {peer[1]})"
-        return in_r(peer[0], repeated, df[["x", "y"]].dropna()).seconds / repeats
+        return fits * in_r(peer[0], repeated, df[["x", "y"]].dropna()).seconds / repeats
     except (RuntimeError, ValueError, ZeroDivisionError):
         return np.nan
 
@@ -107,8 +119,9 @@ def _ours(verb, interface, df, length):
 def corners(rng, shape, is_wanted):
     for verb in PEERS:
         for interface, sizes in SIZES.items():
-            for count, length in sizes if verb in ON_CELLS or interface not in ("time first", "dask") else ():
+            for count, length in sizes if verb in ON_CELLS or interface not in CELLS else ():
                 if is_wanted(verb, interface, label := f"{count} x {length}"):
                     df = table(rng, shape, verb, count, length)
-                    peer = partial(lambda verb, one, count: count * _peer_seconds(verb, one), verb, df[:length], count)
+                    fits = count * (1 + RESAMPLES * (interface in CELLS and verb in BOOTSTRAPPED))
+                    peer = partial(_peer_seconds, verb, df[:length], fits)
                     yield Corner(verb, interface, label, _ours(verb, interface, df, length), peer)

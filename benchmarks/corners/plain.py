@@ -27,19 +27,24 @@ def _shorth(v, axis):
     return (np.take_along_axis(ordered, low, 0) + np.take_along_axis(ordered, low + half, 0))[0] / 2
 
 
-def _pettitt(v, axis):
-    n = v.shape[axis]
-    return np.abs(np.cumsum(2 * stats.rankdata(v, axis=axis) - (n + 1), axis)).max(axis)
+def _pettitt(v, axis, has_gaps):
+    """Without the shift, which would need a loop."""
+    n = np.sum(~np.isnan(v), axis, keepdims=True) if has_gaps else v.shape[axis]
+    ranks = stats.rankdata(v, axis=axis, nan_policy="omit" if has_gaps else "propagate")
+    sums = np.abs((np.nancumsum if has_gaps else np.cumsum)(2 * ranks - (n + 1), axis))
+    k, n = sums.max(axis), np.squeeze(n)
+    return {"location": sums.argmax(axis), "k": k, "pvalue": 2 * np.exp(-6 * k**2 / (n**3 + n**2))}
 
 
 def _detrend(v, axis):
     steps = np.indices(v.shape, sparse=True)[axis]
-    return v - np.expand_dims(_sen_slopes(v, axis), axis) * steps
+    return v - np.expand_dims(_mann_kendall(v, axis)["trend"], axis) * steps
 
 
-def _sen_slopes(v, axis):
+def _mann_kendall(v, axis):
     table = np.moveaxis(v, axis, 0)
-    return mann_kendall_multidim(table.reshape(len(table), -1))["trend"].reshape(table.shape[1:])
+    found = mann_kendall_multidim(table.reshape(len(table), -1))
+    return {name: field.reshape(table.shape[1:])[()] for name, field in found.items()}
 
 
 def _despiked(series):
@@ -64,9 +69,12 @@ def ways(has_gaps):
     def winsorize(v, axis):
         return np.clip(v, *quantile(v, [0.05, 0.95], axis, keepdims=True))
 
+    def clipped_stats(v, axis):
+        return dict(zip(("mean", "median", "std"), astro.sigma_clipped_stats(v, axis=axis, **clipping), strict=True))
+
     def huber(v, axis):
         start, spread = median(v, axis, keepdims=True), known["mad"](v, axis)
-        return norms.estimate_location(v, np.expand_dims(spread, axis) + 1e-9, axis=axis, initial=start, tol=1e-6)
+        return norms.estimate_location(v, np.expand_dims(spread, axis) + 1e-9, axis=axis, initial=start, maxiter=1000)
 
     known = {
         "median": median,
@@ -82,10 +90,10 @@ def ways(has_gaps):
         "sn": _looped(lambda v: np.median(np.median(np.abs(v[:, None] - v), axis=1))),
         "hodges_lehmann": _looped(lambda v: np.median(np.add.outer(v, v)[np.triu_indices(len(v))]) / 2),
         "medcouple": _looped(_medcouple),
-        "describe": lambda v, axis: [known[verb](v, axis) for verb in ("mad", "qn", "iqr", "medcouple")][0],
-        "sigma_clipped_stats": lambda v, axis: astro.sigma_clipped_stats(v, axis=axis, **clipping)[0],
-        "trend": _sen_slopes,
-        "changepoint": _looped(partial(_pettitt, axis=0)) if has_gaps else _pettitt,
+        "describe": lambda v, axis: {verb: known[verb](v, axis) for verb in ("mad", "qn", "iqr", "medcouple")},
+        "sigma_clipped_stats": clipped_stats,
+        "trend": _mann_kendall,
+        "changepoint": partial(_pettitt, has_gaps=has_gaps),
         "sigma_clip": lambda v, axis: astro.sigma_clip(v, axis=axis, **clipping).filled(np.nan),
         "winsorize": winsorize,
         "zscore": zscore,

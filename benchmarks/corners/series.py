@@ -50,12 +50,30 @@ def _container(interface, table):
     return cube.chunk(cell=1250) if interface == "dask" else cube
 
 
+def _lazily(way, cube):
+    probe = way(np.arange(24.0).reshape(2, 12), -1)
+    names = list(probe) if isinstance(probe, dict) else []
+    core_dims = [[]] * len(names) if names else [["time"] * (probe.ndim == 2)]
+
+    def on_chunk(chunk):
+        return tuple(way(chunk, -1).values()) if names else way(chunk, -1)
+
+    found = xr.apply_ufunc(
+        on_chunk, cube, input_core_dims=[["time"]], output_core_dims=core_dims, dask="parallelized",
+        output_dtypes=[float] * len(core_dims),
+    )  # fmt: skip
+    return (xr.Dataset(dict(zip(names, found, strict=True))) if names else found).compute()
+
+
 def _labelled(way, obj):
-    if isinstance(obj, xr.DataArray) and obj.chunks:
-        lazy = obj.data.map_blocks(lambda block: np.atleast_2d(way(block, 0)), dtype=float, meta=np.empty((0, 0)))
-        return lazy.compute()
     is_array = isinstance(obj, xr.DataArray)
+    if is_array and not isinstance(obj.data, np.ndarray):
+        return _lazily(way, obj)
     found = way(obj.to_numpy(), obj.dims.index("time") if is_array else 0)
+    if isinstance(found, dict):
+        if is_array:
+            return xr.Dataset({name: ("cell", field) for name, field in found.items()})
+        return pd.Series(found) if obj.ndim == 1 else pd.DataFrame(found, obj.columns)
     is_whole = np.shape(found) == obj.shape
     if is_array:
         return obj.copy(data=found) if is_whole else xr.DataArray(found, dims="cell")
@@ -106,12 +124,16 @@ def _in_windows(rng, shape, verb, count, width):
     table, stretch = _shortened(verb, sliding_window_view(s.to_numpy(), width))
     needed = width // 2
 
+    def each_window(lanes):
+        found = way(table[:lanes], 1)
+        return pd.DataFrame(found) if isinstance(found, dict) else pd.Series(found)
+
     def peer_seconds():
         if verb == "median":
             return best_time(lambda: pd.Series(bottleneck.move_median(s.to_numpy(), width, needed), s.index), 0.01)[1]
         if verb == "iqr":
             return best_time(lambda: (r := s.rolling(width, needed)).quantile(0.75) - r.quantile(0.25), 0.01)[1]
-        return stretch * scaled_time(lambda lanes: lambda: pd.Series(way(table[:lanes], 1)), count) * len(s) / count
+        return stretch * scaled_time(lambda lanes: partial(each_window, lanes), count) * len(s) / count
 
     return lambda: call(s.robust.rolling(width, needed), verb), peer_seconds
 
