@@ -66,7 +66,7 @@ PEERS = {
     "mm": ("robustbase", "lmrob(X[, 2] ~ X[, 1])$scale"),
     "lts": ("robustbase", "ltsReg(X[, 1], X[, 2], mcd = FALSE)$scale"),
     "lms": ("MASS", 'lqs(X[, 1], X[, 2], method = "lms")$crit'),
-    "mcd": ("robustbase", "covMcd(X)$crit"),
+    "mcd": ("robustbase", "{f <- covMcd(X); stopifnot(is.null(f$singularity)); f$crit}"),
     "mve": ("MASS", "cov.mve(X)$crit"),
     "logit": _on_arrays(lambda x, y: FirthLogisticRegression().fit(x[:, None], y)),
     "separation": _on_arrays(_separation),

@@ -5,7 +5,7 @@ Kernels that serve a cleaning rule fill `out` as `write_limits` does.
 
 import numpy as np
 
-from .compile import Values, at, inline, kernel, lean, lean_kernel
+from .compile import Values, at, inline, kernel, lean, lean_kernel, outline
 from .layout import BY_MEAN, BY_STD, LOWER, MAX_PASSES, MIN_SCALE, SMALL_SAMPLE, TIES, UPPER
 from .ordered import finite_part, mean, median_deviation, ranked_deviation, standard_deviation
 from .selection import MAD_TO_SIGMA, midpoint, sorted_median
@@ -66,7 +66,7 @@ def tie_proof_scale(ordered: Values, middle: float, mad: float, factor: float) -
     return MAD_TO_SIGMA * mad * factor
 
 
-@inline
+@outline
 def _center_and_scale(ordered: Values, options: Values) -> tuple[float, float]:
     by_mean, by_std, ties, min_scale = options[BY_MEAN], options[BY_STD], options[TIES], options[MIN_SCALE]
     middle = sorted_median(ordered)

@@ -35,6 +35,16 @@ def fma(typing_context: Any, a: Any, b: Any, c: Any) -> Any:
 
 
 @intrinsic
+def single_bits(typing_context: Any, value: Any) -> Any:
+    """A value rounded to float32, as a uint32."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.bitcast(builder.fptrunc(arguments[0], _SINGLE), _LANE)
+
+    return types.uint32(types.float64), generate
+
+
+@intrinsic
 def count_bits(typing_context: Any, word: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.ctpop(arguments[0])

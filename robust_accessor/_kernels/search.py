@@ -156,6 +156,8 @@ def search(start: Start, assess: Assess, refit: Refit, problem: Problem, goal: G
                 start(sample, own, reduced, pivots, model)
             objective = _concentrate(assess, refit, sample, goal, model, integer(2), scratch)
             _offer(pool[k * kept : (k + 1) * kept], model, objective)
+            if objective == 0 and width == p:  # nothing beats an exact regression
+                break
 
     while True:
         size = size * GROWTH if size * GROWTH * 2 <= n else n
@@ -175,7 +177,7 @@ def search(start: Start, assess: Assess, refit: Refit, problem: Problem, goal: G
     if lowest < np.inf:
         copy(pool[0], best)
     # Refitting on a random part of the best rows often leads to a better optimum nearby.
-    for shake in range(goal.shakes if goal.starts >= 0 else 0):
+    for shake in range(goal.shakes if goal.starts >= 0 and (lowest or width > p) else 0):
         copy(best, model)
         assess(problem, goal, model, scratch[0, :n], scratch[1, :n])
         for i in range(n):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .compile import Order, Values, at, inline, integer, lean, outline, step
-from .machine import COUNT_WIDTH, address, count_bits, count_smaller
+from .machine import COUNT_WIDTH, address, count_bits, count_smaller, single_bits
 
 SHORT = 160  # up to here, comparing all pairs on vector units beats buckets
 CROWDED = 24  # a fuller bucket is split again, so that outliers cannot make the insertion quadratic
@@ -34,12 +34,12 @@ def sort_short(keys: Values, ordered: Values, order: Order, space: Order) -> Non
     """Place each of one or more keys by the number of smaller ones."""
     n = len(keys)
     padded = n + COUNT_WIDTH
-    rounded, seen = space[padded:].view(np.float32)[:padded], space[2 * padded : 2 * padded + n]
+    rounded, seen = space[padded : 2 * padded], space[2 * padded : 2 * padded + n]
     # Rounding keeps the order; the shift keeps an offset from using up the digits.
     origin = max(min(keys[0], keys[n - 1]), min(max(keys[0], keys[n - 1]), keys[n // 2]))
     origin = origin if np.isfinite(origin) else 0.0
     for i in range(n):
-        rounded[i] = keys[i] - origin
+        rounded[i] = single_bits(keys[i] - origin)
         seen[i] = 0
     for start in range(0, n, COUNT_WIDTH):
         count_smaller(address(rounded), start, n, address(space))

@@ -114,7 +114,7 @@ def put_in_order(data: Table, work: Values) -> None:
             data[Y, i] = work[i]
 
 
-@inline
+@lean
 def condense(data: Table, options: Values, work: Values) -> tuple[int, float]:
     """Merge periods and shrink values that could overflow; return the rows left and the factor to undo."""
     y, huge = data[Y], 0

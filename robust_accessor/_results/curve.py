@@ -74,26 +74,31 @@ class Curve:
         sizes = self._natural_sizes(x, params, 0) if sizes is None else sizes
         steps = np.maximum(1e-6 * sizes, 4 * np.spacing(np.abs(params)))
         differences = [self._shifted(x, params, k, step) for k, step in enumerate(steps)]
-        return np.stack([(ahead - behind) / distance for ahead, behind, distance in differences], axis=1)
+        return np.array([(ahead - behind) / distance for ahead, behind, distance in differences]).T
 
     def _minimise(self, x: Array, y: Array, params: Array, scale: float, robust: bool) -> tuple[Array, bool]:
         """Moves and residuals are brought to order 1, so that no tolerance depends on units or offsets."""
         from scipy.optimize import least_squares
 
         def loss(squares: Array) -> Array:
-            sizes = np.sqrt(squares)
-            return np.stack([2 * self.loss.loss(sizes), self.loss.weight(sizes), np.zeros(len(sizes))])
+            sizes, rows = np.sqrt(squares), np.zeros((3, len(squares)))
+            rows[0], rows[1] = 2 * self.loss.loss(sizes), self.loss.weight(sizes)
+            return rows
 
         def moved(move: Array) -> Array:
-            return np.clip(params + (move - 1) * sizes, self.lower, self.upper)
+            return (params + (move - 1) * sizes).clip(self.lower, self.upper)
+
+        def slopes(move: Array) -> Array:
+            found = self.jacobian(x, moved(move), sizes) * (sizes / scale)
+            return found if np.isfinite(found.sum()) else np.nan_to_num(found, posinf=0, neginf=0)
 
         tolerance = 1e-6 if robust else 1e-13
         with np.errstate(all="ignore"):
             sizes = self._natural_sizes(x, params, scale)
             found = least_squares(
-                lambda move: np.clip((self(x, moved(move)) - y) / scale, -FARTHEST, FARTHEST),
+                lambda move: ((self(x, moved(move)) - y) / scale).clip(-FARTHEST, FARTHEST),
                 np.ones(len(params)),
-                lambda move: np.nan_to_num(self.jacobian(x, moved(move), sizes) * sizes / scale, posinf=0, neginf=0),
+                slopes,
                 bounds=(1 + (self.lower - params) / sizes, 1 + (self.upper - params) / sizes),
                 loss=loss if robust else "linear",
                 ftol=tolerance,
@@ -104,12 +109,14 @@ class Curve:
 
     def _discoveries(self, sizes: Array, degrees: int) -> Array:
         """The outliers among residuals in robust scales, at false discovery rate q."""
-        from scipy.special import stdtr
+        from scipy.special import stdtr, stdtrit
 
-        order, n = np.argsort(-sizes, kind="stable"), len(sizes)
-        tested = min(int(np.ceil(TESTED_SHARE * n)), degrees - 1)
-        passes = 2 * stdtr(degrees, -sizes[order[:tested]]) < self.q * np.arange(1, tested + 1) / n
-        return np.isin(np.arange(n), order[: np.flatnonzero(passes).max(initial=-1) + 1])
+        n, flags = len(sizes), np.zeros(len(sizes), bool)
+        far = np.flatnonzero(sizes > -stdtrit(degrees, self.q / 2))  # nothing nearer can pass
+        tested = far[np.argsort(-sizes[far], kind="stable")][: min(int(np.ceil(TESTED_SHARE * n)), degrees - 1)]
+        passes = 2 * stdtr(degrees, -sizes[tested]) < self.q * np.arange(1, len(tested) + 1) / n
+        flags[tested[: np.flatnonzero(passes).max(initial=-1) + 1]] = True
+        return flags
 
     def fit(self, x: Array, y: Array, out: Estimates) -> Array:
         """Fill in one group's estimates, and return its outliers."""
