@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+import robust_accessor  # noqa: F401
+
 SHAPES = {
     "normal": lambda rng, n: rng.normal(size=n),
     "sorted": lambda rng, n: np.sort(rng.normal(size=n)),

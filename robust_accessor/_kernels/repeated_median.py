@@ -2,6 +2,7 @@
 
 One sort of the residuals from a trial slope tells every point how many of its slopes lie below,
 and so on which side its median lies. That makes a quickselect over points, in O(n log^2 n).
+Once the median is bracketed, interpolating between the counts gives better pivots than sampling.
 """
 
 import numpy as np
@@ -70,29 +71,39 @@ def _ranked_median(points: Points, partners: Integers, seasons: Integers, rank: 
     """The point median of a rank, and that of the next or NaN."""
     n = len(partners)
     open_points, below, scratch = np.minimum(partners, 1), np.zeros(n, np.int64), np.empty(n)
-    state, medians = at(n), np.empty(max(SHORT, n))
+    state, medians, low, high, has_stalled = at(n), np.empty(max(SHORT, n)), -np.inf, np.inf, False
     while True:
         rows = np.flatnonzero(open_points)
         if len(rows) <= DIRECT or n <= SHORT * (len(points.seasons) - 1):
             break
-        for k in range(SAMPLED):
-            state = next_random(state)
-            i = rows[random_below(state, len(rows))]
-            medians[k] = _point_median(points, seasons[i], i, scratch)
-        pivot = select(medians[:SAMPLED], SAMPLED * rank // len(rows))
-        margin, remaining = max(4 * ROUNDING * abs(pivot), TINY), len(rows)
-        # Points within rounding of the pivot are split off together, however many they are.
+        # Aiming a little past the rank cuts off the wider side.
+        remaining, way = len(rows), 1 if 2 * rank < len(rows) else -1
+        interpolates = 1e-9 * abs(high) < high - low < np.inf and not has_stalled
+        if interpolates:
+            pivot = low + (high - low) * ((rank + way * (np.sqrt(remaining) + remaining / 32)) / remaining)
+        else:
+            for k in range(SAMPLED):
+                state = next_random(state)
+                i = rows[random_below(state, len(rows))]
+                medians[k] = _point_median(points, seasons[i], i, scratch)
+            pivot = select(medians[:SAMPLED], SAMPLED * rank // len(rows) + way)
+        margin = max(4 * ROUNDING * abs(pivot), TINY)
+        # Points within rounding of a sampled pivot are split off together, however many they are.
         for trial in (pivot - margin, pivot + margin):
             count = _mark_below(points, trial, partners, open_points, below) if np.isfinite(trial) else 0
+            if interpolates and count == rank + 1:  # the next rank would need a search of its own
+                break
             for i in rows:
                 open_points[i] &= below[i] == (rank < count)
             if rank < count and trial > pivot:
                 return pivot, pivot if rank + 1 < count else np.nan
+            low, high = (low, trial) if rank < count else (trial, high)
             rank, remaining = (rank, count) if rank < count else (rank - count, remaining - count)
-            if 0 < count < len(rows):
+            if interpolates or 0 < count < len(rows):
                 break
-        if remaining == len(rows):  # rounding hides the pivot from the sort
+        if remaining == len(rows) and not interpolates:  # rounding hides the pivot from the sort
             break
+        has_stalled = interpolates and remaining > 0.7 * len(rows)
     rows = np.flatnonzero(open_points)
     for k in range(len(rows)):
         medians[k] = _point_median(points, seasons[rows[k]], rows[k], scratch)
