@@ -54,8 +54,8 @@ class Fit(Immutable, Reported):
         return two_sided_pvalues(self._estimates.params, self._inference.errors, self._degrees)
 
     def _limits(self, level: float) -> tuple[Array, Array]:
-        reach = critical_value(level, self._degrees)[:, None] * self._inference.errors
         with np.errstate(over="ignore", invalid="ignore"):
+            reach = critical_value(level, self._degrees)[:, None] * self._inference.errors
             return self._estimates.params - reach, self._estimates.params + reach
 
     def _gradient(self, x: Array, codes: Array | None) -> Array:
