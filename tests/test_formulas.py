@@ -59,3 +59,20 @@ def test_calendar_terms_are_sent_to_columns():
     df = pd.DataFrame({"t": pd.date_range("2000", periods=30, freq="MS"), "y": np.arange(30.0)})
     with pytest.raises(ValueError, match="dates stand for elapsed time"):
         df.robust.ols("y ~ C(t.dt.month)")
+
+
+@pytest.mark.parametrize("factor", ["C(k)", "text", "C(text)"])
+def test_lags_go_with_transforms_and_levels_learnt_from_complete_rows(factor, rng):
+    df = pd.DataFrame({"x": rng.normal(size=30), "z": rng.normal(size=30), "k": np.arange(30) % 3})
+    df["y"] = 2 * df["x"] + 3 * df["z"].shift() + df["k"]
+    df.loc[5, "x"], df.loc[9, ["y", "k"]] = np.nan, (np.nan, 7)
+    df["text"] = df["k"].map({0: "a", 1: "b", 2: "c"})
+    fit = df.robust.ols(f"y ~ center(x) + lag(z) + {factor}")
+    assert fit.params[1:].tolist() == close([2, 3, 1, 2]) and fit.nobs == 27
+    assert fit.predict(df[:3].assign(z=[1, np.nan, 2])).isna().all()
+
+
+@pytest.mark.parametrize("code", ["Q1000{}", "1234_M{}", "100{} W1", "20100{}_A", "201901000{}"])
+def test_codes_are_not_taken_for_dates(code):
+    df = pd.DataFrame({"c": [code.format(k) for k in (1, 2)] * 3, "y": [0, 1.0] * 3})
+    assert df.robust.ols("y", "c").slope == close(1)

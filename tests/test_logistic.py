@@ -259,3 +259,10 @@ def test_reference_ml(case, df):
     assert [*fit.params, *fit.bse, *fit.pvalues, fit.llf] == close(
         [*expect["coef"], *expect["se"], *expect["p"], expect["loglik"]], 1e-6
     )
+
+
+@pytest.mark.parametrize("far", [1e3, 1e9, 1e20])
+def test_a_far_value_does_not_hide_separation(far):
+    df = pd.DataFrame({"x": [far, *range(12)], "z": [1] + [0] * 12, "y": [1] + [0, 1, 1, 0] * 3})
+    verdict = df.robust.separation("y", ["x", "z"])
+    assert verdict.kind == "quasi-complete" and verdict.infinite.tolist() == [0, 0, np.inf]

@@ -6,7 +6,7 @@ import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
 import xarray as xr
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_series_equal
 from scipy import optimize, stats
@@ -320,7 +320,7 @@ def test_formulas_remember_their_transforms(rng):
     df = simulate(rng, 50, 1)[0].assign(**{"site id": [1, 2] * 25, "y": lambda df: np.exp(df.y)})
     result = pickle.loads(pickle.dumps(df.robust.huber("np.log(y) ~ center(x0) + C(`site id`)")))
     assert result.predict(df[3:4]).tolist() == close([result.fittedvalues[3]])
-    with pytest.raises(ValueError, match="levels 3, which no"):
+    with pytest.raises(ValueError, match="levels 3, which the fit"):
         result.predict({"x0": 1, "site id": 3})
     assert df.robust.ols("y ~ x0 - 1").params.equals(df.robust.ols("y", "x0", intercept=False).params)
 
@@ -457,3 +457,14 @@ def test_reference_median_lines(case, df):
     )
     if "slope_ci" in expect:
         assert result.conf_int().iloc[1].tolist() == close(expect["slope_ci"])
+
+
+@given(naive.series(st.integers(4, 25), magnitudes=[1]))
+def test_lms_of_a_line_is_the_best_of_all_pair_slopes(data):
+    x, y = data
+    rises, runs = naive.pairs(x, y, np.zeros(len(x)))
+    assume(len(runs) and np.ptp(y) < 1e6 * naive.mad(y) and np.abs([*x, *y]).max() < 1e6)
+    h, residuals = max((len(x) + 1) // 2, 3), np.sort(y - np.outer(rises / runs, x))
+    shortest = (residuals[:, h - 1 :] - residuals[:, : len(x) - h + 1]).min()
+    found = pd.DataFrame({"x": x, "y": y}).robust.lms("y", "x").objective
+    assert np.sqrt(found) == close(shortest / 2, abs=1e-9 * np.ptp(y))

@@ -1,7 +1,6 @@
 """Attributes of xarray results. Encodings, ranges and standard names describe the input, so they stay behind."""
 
 import re
-from copy import deepcopy
 from typing import Any
 
 import xarray as xr
@@ -39,5 +38,5 @@ def field_attrs(field: Field, source: xr.DataArray) -> dict[str, Any]:
 
 def rule_attrs(rule: Rule, source: xr.DataArray) -> dict[str, Any]:
     if rule.gives == "cleaned":
-        return {name: deepcopy(value) for name, value in source.attrs.items() if name not in STALE}
+        return {name: value for name, value in source.attrs.items() if name not in STALE}
     return _long_name(rule.gives, source) | _units("{}" if rule.gives == "residuals" else "1", source)

@@ -62,7 +62,7 @@ def _check_levels(spec: Any, data: pd.DataFrame) -> None:
             context = {"C": lambda values, *_, **__: pd.Series(values, dtype="category")}
             found = Formula([factor.expr]).get_model_matrix(data, context=context).model_spec.factor_contrasts
             if unseen := [level for each in found.values() for level in each.levels if level not in learnt.levels]:
-                raise ValueError(f"{factor} has the levels {listing(unseen, 5)}, which no complete row of the fit had")
+                raise ValueError(f"{factor} has the levels {listing(unseen, 5)}, which the fit does not know")
 
 
 def evaluate(formula: Any, data: pd.DataFrame) -> tuple[Any, Array]:
@@ -75,7 +75,7 @@ def evaluate(formula: Any, data: pd.DataFrame) -> tuple[Any, Array]:
             if is_learnt := isinstance(formula, ModelSpec):
                 _check_levels(formula, data)
             matrix = formula.get_model_matrix(data, context={}, **({} if is_learnt else {"na_action": "ignore"}))
-            if not is_learnt and "levels" in str(formula):
+            if not is_learnt and "levels" in str(formula):  # C(..., levels=...) can leave some out
                 _check_levels(matrix.model_spec, data)
     except FormulaicError as error:
         raise FormulaError(error) from None
@@ -86,7 +86,7 @@ def depends_on_order(spec: Any, data: pd.DataFrame, matrix: Array) -> bool:
     """Whether a term reads neighbouring rows, as a lag does."""
     if not any(factor.eval_method.value == "python" for term in spec.formula for factor in term.factors):
         return False
-    order = np.random.default_rng(0).permutation(len(data))
+    order = np.random.default_rng(0).permutation(len(data)) if len(data) > 2 else np.arange(len(data))[::-1]
     shuffled = evaluate(spec, data.iloc[order].reset_index(drop=True))[1]
     rounding = 1e-9 * np.abs(np.where(np.isfinite(matrix), matrix, 0)).max(axis=0, initial=0)
     return not np.isclose(shuffled, matrix[order], 0, rounding, equal_nan=True).all()

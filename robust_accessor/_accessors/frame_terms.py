@@ -33,11 +33,10 @@ def _is_quantity(column: pd.Series) -> bool:
 
 def _check_text(column: pd.Series) -> None:
     """Text becomes dummies, unless it is dates or numbers that a file reader left unconverted."""
-    if kind_of(pd.Index(column)) == "text dates":
-        raise TypeError(not_numeric(column.name, column))
     texts = [str(text) for text in column.dropna().unique()[:1000]]
     are_codes = len(texts) <= 12 and all(text.isdigit() for text in texts)
-    if 2 * sum(bool(NUMBER_TEXT.fullmatch(text)) for text in texts) > len(texts) and not are_codes:
+    are_numbers = 2 * sum(bool(NUMBER_TEXT.fullmatch(text)) for text in texts) > len(texts) and not are_codes
+    if are_numbers or kind_of(pd.Index(column)) == "text dates":
         raise TypeError(f'{not_numeric(column.name, column)}, or with astype("category") if its values are labels')
 
 
@@ -102,9 +101,9 @@ class Encoder:
         if not _is_quantity(column):
             raise TypeError(not_numeric(name, column))
         values = as_array(column)
-        if values.dtype.kind == "b":
-            return values
-        return values.astype(np.int64 if values.dtype.kind in "iu" and name in self.labelled else float, copy=False)
+        if values.dtype.kind in "iu" and name in self.labelled:
+            return values.astype(np.int64) if values.dtype.itemsize < 8 else values
+        return values if values.dtype.kind == "b" else values.astype(float, copy=False)
 
     def __call__(self, frame: pd.DataFrame) -> Array:
         """A row for each term."""
@@ -113,6 +112,21 @@ class Encoder:
             return self.through(self.spec, frame, wanted)[1]
         columns = [self._column(frame, name, wanted) for name in self.names]
         return np.stack([wanted] * self.intercept + columns, dtype=float)
+
+    def _in_sequence(self, spec: Any, data: pd.DataFrame, kept: pd.DataFrame) -> Array:
+        """The terms over all rows, so that lags see the dropped ones.
+
+        Those may hold levels that were not learnt. Two stand-ins are tried, and what depends on the choice is missing.
+        """
+        labels = [str(name) for name in {*self.labelled, *self.levels}]
+        tries = [
+            data.assign(
+                **{name: data[name].where(data[name].isin(kept[name]), kept[name].unique()[k]) for name in labels}
+            )
+            for k in (0, -1)
+        ]
+        first, second = (evaluate(spec, each)[1] for each in tries)
+        return np.where(first == second, first, np.nan)
 
     def through(self, formula: Any, frame: pd.DataFrame, wanted: Array, grouped: bool = False) -> tuple[Self, Array]:
         """This encoder once it has learnt a formula from the `wanted` rows, and their terms."""
@@ -130,8 +144,7 @@ class Encoder:
             if (grouped or not wanted.all()) and depends_on_order(spec, kept, matrix):
                 if grouped:
                     raise ValueError("a term reads other rows, and would cross the groups; make it a column first")
-                spec, matrix = evaluate(formula, data)
-                matrix = matrix[wanted]
+                matrix = self._in_sequence(spec, data, kept)[wanted]
         except FormulaError as error:
             raise ValueError(f"cannot evaluate the formula: {error}{hint}") from None
         terms = np.full((matrix.shape[1], len(frame)), np.nan)

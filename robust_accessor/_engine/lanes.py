@@ -50,7 +50,7 @@ def summarise(statistic: Statistic, table: Array, min_count: int, out: Array) ->
         for k in range(len(table)):
             _summarise_long(statistic, table[k : k + 1], min_count, out[k : k + 1])
         return
-    ordered = np.array(table, float, order="C")
+    ordered = np.add(table, 0.0, dtype=float, order="C")  # without -0.0, whose place would depend on the path
     if table.size < FEW:
         ordered.sort()
     elif not _is_sorted(ordered):

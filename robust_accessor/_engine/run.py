@@ -15,7 +15,7 @@ from .threads import pieces, run_tasks
 
 def _summarise_small(statistic: Statistic, values: Array, segments: Segments, core: int) -> Array | None:
     """out[..., 0, field] for so few values that planning blocks would take longer than the work; else None."""
-    is_small = 0 < values.size * statistic.cost <= SMALLEST
+    is_small = 0 < values.size * statistic.cost <= SMALLEST and not statistic.finish
     if not (is_small and core == 1 and statistic.kind == "summary" and segments.is_whole(values.shape[-1])):
         return None
     table = values.reshape(-1, values.shape[-1])

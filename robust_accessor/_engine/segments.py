@@ -28,7 +28,7 @@ class Segments:
 
     @classmethod
     def whole(cls, length: int, min_count: int = 1) -> Self:
-        return cls(np.zeros(1, np.int64), np.array([length], np.int64), None, min_count, False, length)
+        return cls(np.zeros(1, np.int64), np.array([length], np.int64), min_count=min_count, known_longest=length)
 
     @classmethod
     def of_sizes(cls, sizes: Array, order: Array | None) -> Self:

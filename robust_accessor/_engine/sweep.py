@@ -80,7 +80,7 @@ class Sweep:
             )  # fmt: skip
         else:
             load("summary_sweep.sweep_summary")(
-                load(statistic.kernel), floats(table), starts, stops, min_count, options, out,
+                load(statistic.kernel), floats(table), starts, stops, longest, min_count, options, out,
                 np.empty(11 * longest + WORK_FLOOR),
             )  # fmt: skip
         if statistic.finish:

@@ -113,6 +113,15 @@ def residual_mad(residuals: Values, scratch: Values) -> float:
     return MAD_TO_SIGMA * median(scratch)
 
 
+@lean
+def _center_unresolved(x: Table, y: Values) -> None:
+    """Rounding hides whether a row of fill values lies on a fit. With its far terms at zero it is a plain outlier."""
+    for i in range(len(y)):
+        if abs(y[i]) > UNRESOLVED:
+            for j in range(len(x)):
+                x[j, i] = x[j, i] if abs(x[j, i]) < np.sqrt(UNRESOLVED) else 0.0
+
+
 @step
 def prepare(data: Table, options: Values, out: Values) -> tuple[Problem, Values]:
     """Standardise rows of y, p terms and perhaps weights in place; return them with the terms' spreads."""
@@ -125,10 +134,8 @@ def prepare(data: Table, options: Values, out: Values) -> tuple[Problem, Values]
         out[layout.HEAD + j], offsets[j] = center, abs(center) / spreads[j]
     out[layout.Y_CENTER], unit = standardise(data[0], intercept)
     offsets[p] = abs(out[layout.Y_CENTER]) / unit
-    # Rounding hides whether such a row, a fill value say, lies on a fit. So it is made a plain vertical outlier.
-    for i in range(n if options[layout.RESISTANT] else 0):
-        for j in range(intercept, p if abs(data[0, i]) > UNRESOLVED else 0):
-            data[1 + j, i] = data[1 + j, i] if abs(data[1 + j, i]) < np.sqrt(UNRESOLVED) else 0.0
+    if options[layout.RESISTANT]:
+        _center_unresolved(data[1 : 1 + p], data[0])
     if options[layout.WEIGHTED]:
         total = data[1 + p].sum()
         for i in range(n):

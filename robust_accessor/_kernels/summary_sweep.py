@@ -41,15 +41,13 @@ def sweep_summary(
     block: ReadTable,
     starts: ReadIntegers,
     stops: ReadIntegers,
+    longest: int,
     min_count: int,
     options: Values,
     out: Cube,
     work: Values,
 ) -> None:
     """Fill out[lane, segment] with the summary's fields, then the count."""
-    longest = 0
-    for segment in range(len(starts)):
-        longest = max(longest, stops[segment] - starts[segment])
     # Two buffers for the sorted values, each with a sentinel before them and room behind.
     room = 3 * longest + 10
     held, spare, present = work[:room], work[room : 2 * room], work[2 * room :]

@@ -22,8 +22,9 @@ TICKS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
 MAX_YEARS = 1_000_000
 DATE_TEXT = re.compile(
-    r"""\s*( \d{4}[-/]\d\d? | \d\d?[-/.]\d\d?[-/.]\d\d | \d{4}\.\d\d?\.\d | \d\d?/\d{4} | \d{4}[-_\ ]?[MQW]\d | \d{4}年
-    | (19|20)\d\d _? (0[1-9]|1[0-2]) (_?[0-3]\d (\d\d){0,3})? ([T_\ ]|$) | Q[1-4][-/\ ]?\d{4} | \d\d?:\d\d
+    r"""\s*( \d{4}[-/]\d\d? | \d\d?[-/.]\d\d?[-/.]\d\d | \d{4}\.\d\d?\.\d | \d\d?/\d{4} | \d{4}-?[MQW]\d | \d{4}年
+    | (19|20)\d\d[_\ ][MQW]\d\d?$ | Q[1-4][-/\ ]?(19|20)\d\d$ | \d\d?:\d\d
+    | (19|20)\d\d _? (0[1-9]|1[0-2]) ( $ | _? (0[1-9]|[12]\d|3[01]) (T | [_\ ]?(\d\d:?){0,3}$) )
     | (\w+,?\ )? (\d\d?\w{0,2}[-.\ ]*)? (jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec) [a-z]* [-.,\ ]* \d )""",
     re.IGNORECASE | re.VERBOSE,
 )

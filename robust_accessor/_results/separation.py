@@ -23,11 +23,15 @@ class SeparationError(ValueError):
     """Maximum likelihood has no solution, because the predictors separate the outcomes."""
 
 
+def _evenly_sized(rows: Array) -> Array:
+    return rows / np.maximum(np.abs(rows).max(axis=1, keepdims=True), 1e-300)
+
+
 class _Cone:
     """Few of the constraints ever bind, so they enter the programs only when they are broken."""
 
     def __init__(self, signed: Array) -> None:
-        self.rows = signed / np.maximum(np.abs(signed).max(axis=1, keepdims=True), 1e-300)
+        self.rows = _evenly_sized(signed)
         self._active = np.arange(0, len(signed), len(signed) // BATCH + 1)
 
     def farthest(self, aim: Array) -> Array:
@@ -59,7 +63,10 @@ def separate(x: Array, y: Array, intercept: bool) -> tuple[Array, Array]:
     centers = np.quantile(x, 0.5, axis=1, method="lower") * (np.arange(p) > 0) * intercept
     deviations = np.abs(x - centers[:, None])
     spreads = np.array([np.median(row[row > 0]) if row.any() else 1 for row in deviations])
-    cone = _Cone((x.T - centers) / spreads * (2 * y - 1)[:, None])
+    signed = (x.T - centers) / spreads * (2 * y - 1)[:, None]
+    # A term that occurs only beside a far value would vanish when its rows are brought to one size.
+    shares = np.abs(_evenly_sized(signed)).max(axis=0).clip(1e-300)
+    cone, spreads = _Cone(signed / shares), spreads * shares
     predicted, interior = np.zeros(n, bool), np.zeros(p)
     while not predicted.all():
         direction = cone.farthest(cone.rows[~predicted].sum(axis=0))
@@ -69,7 +76,7 @@ def separate(x: Array, y: Array, intercept: bool) -> tuple[Array, Array]:
         predicted, interior = predicted | found, interior + direction
     limits = np.zeros(p)
     for term in reversed(range(p if predicted.any() else 0)):
-        aim = np.eye(p)[term] - (centers / spreads * (limits != 0) if term == 0 else 0)
+        aim = np.eye(p)[term] / spreads - (centers / spreads * (limits != 0) if term == 0 else 0)
         aim /= np.abs(aim).max()
         for sign in (1, -1) if aim @ interior >= 0 else (-1, 1):
             if sign * aim @ interior > POSITIVE or sign * aim @ cone.farthest(sign * aim) > POSITIVE:
