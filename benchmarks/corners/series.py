@@ -51,7 +51,7 @@ def _container(interface, table):
 
 
 def _lazily(way, cube):
-    probe = way(np.arange(24.0).reshape(2, 12), -1)
+    probe = way(np.linspace(0, 1, 24).reshape(2, 12), -1)
     names = list(probe) if isinstance(probe, dict) else []
     core_dims = [[]] * len(names) if names else [["time"] * (probe.ndim == 2)]
 
