@@ -50,10 +50,12 @@ def best_time(function, budget=1.5, most=200):
 
 
 def scaled_time(make, count):
-    """The time for `count` series, scaled up from as many as take 20 ms. `make(k)` gives the call for k of them."""
-    taken = 1
-    while (seconds := best_time(make(taken), 0.003)[1]) < 0.02 and taken < count:
-        taken = min(taken * max(2, int(0.03 / seconds)), count)
+    """The time for `count` series, scaled up from enough to hide the fixed cost. `make(k)` gives the call for k."""
+    taken, seconds = 1, best_time(make(1), 0.003)[1]
+    enough = max(0.02, min(10 * seconds, 0.3))
+    while seconds < enough and taken < count:
+        taken = min(taken * max(2, int(enough / seconds)), count)
+        seconds = best_time(make(taken), 0.003)[1]
     return seconds * count / taken
 
 

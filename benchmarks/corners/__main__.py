@@ -31,6 +31,9 @@ for family in (series, fits):
     table = pd.DataFrame(rows, columns=["verb", "interface", "size", "data", "ms", "ratio"]).dropna()
     print(table.nsmallest(20, "ratio").round(2).to_string(index=False), end="\n\n")
     print(f"{len(table)} corners, median ratio {table.ratio.median():.1f}, {(table.ratio < 1).sum()} below 1\n")
+    for name, part in table.groupby(table.ms.ge(1).map({False: "under 1 ms", True: "longer"})):
+        print(f"Calls that take {name}: {(part.ratio < 1).sum()} of {len(part)} below 1")
+    print(table[table.ms >= 1].query("ratio < 1").groupby("verb").ratio.agg(["size", "min"]).round(2), end="\n\n")
     lowest = table.pivot_table("ratio", "verb", "interface", "min", sort=False)
     print(f"| | {' | '.join(lowest)} |\n|---|{'--:|' * lowest.shape[1]}")
     for verb, ratios in lowest.iterrows():

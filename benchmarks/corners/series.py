@@ -47,7 +47,7 @@ def _container(interface, table):
     if interface == "time last":
         return xr.DataArray(table, dims=("cell", "time"))
     cube = xr.DataArray(np.ascontiguousarray(table.T, "f4" if interface == "float32" else "f8"), dims=("time", "cell"))
-    return cube.chunk(cell=1250) if interface == "dask" else cube
+    return cube.chunk(cell=-(-len(table) // 4)) if interface == "dask" else cube
 
 
 def _lazily(way, cube):

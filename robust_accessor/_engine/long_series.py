@@ -45,7 +45,7 @@ class Neighbourhood:
         self._look(sample[first] if first > 0 else -np.inf, sample[last] if last < len(sample) else np.inf)
 
     def _look(self, low: float, high: float) -> None:
-        self._low, self._high = low, high
+        self._low, self._high, self._placed = low, high, -1
         counts, self._kept = _keep_between(self._values, self._center, low, high)
         self._under_low, self._up_to_low, _, self._up_to_high, self.count = counts.tolist()
 
@@ -55,7 +55,10 @@ class Neighbourhood:
         place = rank - self._up_to_low
         if not 0 <= place < len(self._kept):
             return float(self._low if place < 0 else self._high)
+        if place == self._placed + 1:  # the upper of two middle values
+            return float(self._kept[place:].min())
         self._kept.partition(place)
+        self._placed = place
         return float(self._kept[place])
 
     def middle(self) -> list[float]:
