@@ -51,7 +51,7 @@ def test_infinity_is_the_most_extreme_value(verb, v, sign):
 
 
 @pytest.mark.parametrize("shape", naive.SHAPES)
-@pytest.mark.parametrize("n", [4996, 4997, 2**16 - 4, 2**16 - 3, 2**19 + 2, 2**20])
+@pytest.mark.parametrize("n", [4996, 4997, 2**17 - 4, 2**17 - 3, 2**19 + 2, 2**20])
 def test_long_series_equal_numpy(shape, n, rng):
     v = naive.SHAPES[shape](rng, n)
     s = pd.Series(np.insert(v, [0, 77, n], np.nan))
@@ -60,7 +60,7 @@ def test_long_series_equal_numpy(shape, n, rng):
 
 
 @pytest.mark.parametrize("shape", naive.SHAPES)
-@pytest.mark.parametrize(("lanes", "n"), [(700, 8), (30, 199), (30, 200), (30, 201), (9, 1003), (2, 2**16)])
+@pytest.mark.parametrize(("lanes", "n"), [(700, 8), (30, 199), (30, 200), (30, 201), (9, 1003), (2, 2**17)])
 def test_many_lanes_equal_numpy(shape, lanes, n, rng):
     table = naive.SHAPES[shape](rng, lanes * n).reshape(lanes, n)
     table[rng.integers(lanes), [0, -1]] = -np.inf, np.inf
@@ -87,7 +87,7 @@ def test_a_biweight_that_reaches_everything_is_the_root_mean_square(rng):
 
 
 def test_a_misleading_sample_costs_a_pass_and_no_accuracy(rng, monkeypatch):
-    v = rng.normal(size=70_000)
+    v = rng.normal(size=140_000)
     monkeypatch.setattr(long_series, "draw_sample", lambda *_: np.linspace(5, 6, 400))
     assert pd.Series(v).robust.mad() == naive.mad(v)
 

@@ -16,6 +16,7 @@ SMALLEST = 1 << 16  # at a cost of 1: less would not repay the hand-over to a th
 SLOWEST = 1 << 24  # likewise: more would keep the progress bar and Ctrl-C waiting
 LONG = 1 << 14  # a longer series is summarised on its own
 RANKED = 64  # the length of a window, for each quantile, from which tracking ranks wins
+SLIDES = 8000  # steps of a window that repay sorting the first
 CACHE_LINE = 8
 
 
@@ -43,9 +44,9 @@ def _running_work(segments: Segments, statistic: Statistic) -> tuple[Array, int,
     if not (segments.windows and statistic.kind == "summary" and statistic.cost == 1):
         return np.cumsum(segments.sizes + 4), 1, 0
     # A sliding window costs about the same at every row, once the first one is sorted.
-    is_ranked = follows_ranks(segments, statistic)
-    each = 2 if is_ranked else 2 + segments.longest // 256
-    return np.arange(1, len(segments) + 1, 64) * each, 64, (5 if is_ranked else 16) * segments.longest
+    count, longest = len(segments), segments.longest
+    each, rows = (2, 5 * longest // 2) if follows_ranks(segments, statistic) else (2 + longest // 64, SLIDES)
+    return np.arange(1, count + 1, 64) * each, 64, each * min(rows, count // workers() + 64)
 
 
 def plan(shape: tuple[int, ...], interleaved: bool, segments: Segments, statistic: Statistic) -> list[Block]:

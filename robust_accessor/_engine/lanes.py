@@ -6,7 +6,7 @@ from . import long_sorting
 from .statistic import Array, Statistic, load
 from .threads import SLOW, run_tasks
 
-ALONE = 1 << 16  # a longer lane is worked on by itself, and perhaps not sorted
+ALONE = 1 << 17  # a longer lane is worked on by itself, and perhaps not sorted
 FEW = 5000  # values that are sorted sooner than it is found out how else to order them
 SELECTED = 200  # from this length on, selecting quantiles beats sorting
 
