@@ -12,7 +12,7 @@ import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import dask
+import dask.array
 import numpy as np
 import pandas as pd
 import pytest
@@ -115,6 +115,13 @@ def test_rechunking_leaves_the_settings_of_dask_alone():
     with ThreadPoolExecutor(8) as pool:
         assert all(pool.map(lambda _: lazy.robust.median(dim="time").chunks, range(60)))
     assert dask.config.get("array.chunk-size") == before
+
+
+def test_the_exchange_of_chunks_keeps_to_small_pieces():
+    lazy = xr.DataArray(dask.array.zeros((1200, 300, 1440), dtype="f4", chunks=(4, -1, -1)), dims=("time", "y", "x"))
+    tasks = len(lazy.robust.median(dim="time").data.dask)
+    with dask.config.set({"array.chunk-size": "32MiB"}):
+        assert len(lazy.robust.median(dim="time").data.dask) == tasks
 
 
 def test_no_cache_folder_can_be_written(install):

@@ -77,7 +77,8 @@ def _with_whole_series(variable: xr.Variable, core: Sequence[Hashable]) -> xr.Va
     limit = min(parse_bytes(config.get("array.chunk-size")), max(CHUNK_BYTES, variable.nbytes // 1000))
     asked = tuple(-1 if dim in core else "auto" for dim in variable.dims)
     proposed = variable.data.rechunk(asked, block_size_limit=limit).chunks
-    return variable.chunk(dict(zip(variable.dims, map(max, proposed), strict=True)))  # equal sizes, as Zarr needs
+    # Equal sizes, as Zarr needs. The limit also bounds the pieces on the way there.
+    return variable.copy(data=variable.data.rechunk(tuple(map(max, proposed)), block_size_limit=limit))
 
 
 def is_lazy(array: xr.DataArray) -> bool:
