@@ -86,6 +86,10 @@ def is_lazy(array: xr.DataArray) -> bool:
     return not isinstance(array.data, np.ndarray) and array.chunks is not None
 
 
+def transposed(data: Any, dims: Sequence[Hashable], order: Sequence[Hashable]) -> Any:
+    return data if list(dims) == list(order) else data.transpose([dims.index(dim) for dim in order])
+
+
 def apply(
     function: Callable[..., Any],
     arrays: Sequence[xr.DataArray],
@@ -97,7 +101,7 @@ def apply(
     if len(arrays) == 1 and isinstance(values := arrays[0].data, np.ndarray):  # apply_ufunc would triple a small call
         dims = arrays[0].dims
         kept = [dim for dim in dims if dim not in core]
-        found = function(values.transpose([dims.index(dim) for dim in (*kept, *core)]))
+        found = function(transposed(values, dims, [*kept, *core]))
         return [([*kept, *new_sizes], each) for each in (found if len(dtypes) > 1 else [found])]
     first, *others = (array.variable.to_base_variable() for array in arrays)
     if first.chunks and first.size == 0:

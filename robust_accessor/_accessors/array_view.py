@@ -17,7 +17,7 @@ from .._methods.view import Columns, Dims, as_names
 from .._methods.windows import windows
 from .array_metadata import axis_units, field_attrs, rule_attrs
 from .array_partition import Groups, Windows, coordinate, known_dims
-from .array_tasks import Job, apply, is_lazy, label_array
+from .array_tasks import Job, apply, is_lazy, label_array, transposed
 from .dtypes import is_numeric, not_numeric
 
 
@@ -191,7 +191,7 @@ class ArrayView:
         coords = array.coords if rolling else _coords_without(array, core)
         variables = [
             xr.Variable(
-                order, _transposed(data, [names.get(str(dim), dim) for dim in dims], order), field_attrs(field, array)
+                order, transposed(data, [names.get(str(dim), dim) for dim in dims], order), field_attrs(field, array)
             )
             for field, (dims, data) in zip(statistic.fields, results, strict=True)
         ]
@@ -225,15 +225,11 @@ class ArrayView:
             dtype = array.dtype.newbyteorder("=") if is_kept else rule.dtype(array.dtype)
             sizes = {dim: array.sizes[dim] for dim in core}
             ((dims, data),) = apply(partial(job.transform, rule=rule), inputs, core, sizes, [dtype])
-            results[name] = new = array.copy(deep=False, data=_transposed(data, dims, array.dims))
+            results[name] = new = array.copy(deep=False, data=transposed(data, dims, array.dims))
             new.attrs, new.encoding = rule_attrs(rule, array), {}
         if isinstance(self._obj, xr.DataArray):
             return results[self._obj.name]
         return xr.Dataset(results) if rule.gives == "flags" else self._obj.assign(results)
-
-
-def _transposed(data: Any, dims: Sequence[Hashable], order: Sequence[Hashable]) -> Any:
-    return data if list(dims) == list(order) else data.transpose([dims.index(dim) for dim in order])
 
 
 def _coords_without(array: xr.DataArray, dims: Sequence[Hashable]) -> xr.Coordinates:

@@ -119,6 +119,8 @@ class Encoder:
         Those may hold levels that were not learnt. Two stand-ins are tried, and what depends on the choice is missing.
         """
         labels = [str(name) for name in {*self.labelled, *self.levels}]
+        if not labels:
+            return evaluate(spec, data)[1]
         tries = [
             data.assign(
                 **{name: data[name].where(data[name].isin(kept[name]), kept[name].unique()[k]) for name in labels}

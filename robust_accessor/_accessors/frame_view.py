@@ -100,7 +100,7 @@ class FrameView:
             others = _other_positions(obj, [*roles, *keys]) or _other_positions(obj, roles)
             self._positions = _checked(obj, others, dtypes)
         self._is_whole = self._positions == list(range(len(dtypes)))
-        self._dtypes = set(dtypes) if self._is_whole else {dtypes[k] for k in self._positions}
+        self._dtypes = {dtypes[k] for k in self._positions}
         picked = obj if self._is_whole else obj.iloc[:, self._positions]
         table, index, names = as_table(picked, self._dtypes), picked.index, picked.columns.view()
         self._values, self._lanes, self._axis = (
