@@ -116,13 +116,11 @@ def _line_estimates(table: Array) -> Estimates:
     return replace(estimates, slope_test=np.stack([low, high, record[slot.PVALUE]], axis=-1))
 
 
-def _estimate(
-    design: Design, estimator: Estimator, bootstrap: bool = False, level: float = 0.95, y: Array | None = None
-) -> Estimates:
+def _estimate(design: Design, estimator: Estimator, bootstrap: bool = False, level: float = 0.95) -> Estimates:
     p = len(design.terms)
     statistic = estimator.statistic(p, design.intercept, design.case_weights is not None, bootstrap, level)
     covariates = design.covariates[1:] if estimator.kernel == LINE_KERNEL else design.covariates
-    return estimator.read(run.tabulate(statistic, design.y if y is None else y, design.rows.segments, covariates), p)
+    return estimator.read(run.tabulate(statistic, design.y, design.rows.segments, covariates), p)
 
 
 def require_rows(design: Design) -> int | None:
