@@ -82,7 +82,7 @@ class Estimator:
     def statistic(self, p: int, intercept: bool, weighted: bool, with_errors: bool) -> Statistic:
         """Its covariates are the terms, any stamps or clusters, and any weights; for a line, the predictor alone."""
         if self.is_line:
-            return line_statistic(self.along_time)
+            return line_statistic(self.along_time, self.cov_type == "classical")
         cost = self.method.cost * (21 if with_errors and self.defers_errors else 1)
         fit = partial(_fit_block, self.method, Form(p, intercept, weighted, self.cov_type), with_errors, cost)
         return Statistic(fit, (), (), "block", cost=cost, width=Estimates.width(p))
@@ -137,7 +137,8 @@ def _line_with_errors(design: Design, estimator: Estimator, estimates: Estimates
             critical = widening[:, 1] * critical_value(level, widening[:, 3])
     if critical is None and level == 0.95:
         return estimates
-    statistic = line_statistic(estimator.along_time, level, None if critical is None else np.nan_to_num(critical))
+    critical = None if critical is None else np.nan_to_num(critical)
+    statistic = line_statistic(estimator.along_time, estimator.cov_type == "classical", level, critical)
     rank_test = estimator.read(run.tabulate(statistic, design.y, segments, [_line_predictor(design)]), 2).rank_test
     assert rank_test is not None and estimates.rank_test is not None
     rank_test[..., 2] = estimates.rank_test[..., 2]

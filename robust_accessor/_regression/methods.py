@@ -8,7 +8,7 @@ import numpy as np
 
 from .._engine.statistic import Array
 from .._fitting.batch import Batch
-from .._fitting.bootstrap import bootstrap, resample, resample_size
+from .._fitting.bootstrap import allow_for_held_fits, bootstrap, resample, resample_size
 from .._fitting.kernels import m_errors, m_estimates
 from .._fitting.kernels.batches import exact_errors
 from .._fitting.kernels.long_huber import fit_long_huber
@@ -100,6 +100,7 @@ class MEstimate(Method):
     def find_errors(self, batch: Batch, where: Array) -> None:
         if batch.form.cov_type != "classical":
             find_m_errors(batch, self.loss, where)
+            allow_for_held_fits(batch, where, self.estimate, few_degrees=8)
         elif self.rule == "adjusted mad":
             batch.run(m_estimates.classical_errors, cost=0.3, where=where)
         else:
@@ -119,3 +120,4 @@ class Quantile(Method):
         else:
             stage = dependent_quantile_errors if batch.form.has_labels else quantile_errors
             batch.run(stage, QuantileSandwich(self.quantile, batch.form.has_clusters), cost=4, where=where)
+            allow_for_held_fits(batch, where, self.estimate, few_degrees=12)  # two for each row that it rests on

@@ -7,7 +7,7 @@ import numpy as np
 from .._engine.statistic import Array
 from .._fitting import small_samples
 from .._fitting.batch import MANY_LEVELS, Batch
-from .._fitting.bootstrap import RESAMPLED, resample, resample_size
+from .._fitting.bootstrap import RESAMPLED, allow_for_held_fits, resample, resample_size
 from .._fitting.kernels.coverage import coverage_fits
 from .._fitting.kernels.factors import count_dummies
 from .._fitting.kernels.losses import LossCode
@@ -57,6 +57,8 @@ class MM(Method):
             batch.run(mm.classical_mm_errors, self._options(batch, 0), cost=3, where=where)
         else:
             find_m_errors(batch, self.loss, where)
+            # Far-out rows that the fit has rejected capture many resamples, so its sandwich is trusted for longer.
+            allow_for_held_fits(batch, where, self.estimate, few_degrees=5)
             batch.run(allow_for_wide_levels, cost=1, where=where & (batch.levels > 0))
 
 

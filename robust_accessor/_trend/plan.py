@@ -65,6 +65,7 @@ def trend_options(
         axis=axis,
         method=METHODS.index(method),
         test=TESTS.index(test),
+        allows_for_rounding=test == "ar1",
         lag=math.inf if lag is None else whole_number("lag", lag),
         critical=-NormalDist().inv_cdf((1 - number("level", level, 0, 1)) / 2),
         min_count=needed,

@@ -20,6 +20,7 @@ from ..._numerics.sums import add_up, dot
 from ..._time.kernels.seasons import PERIOD, SEASON, X, Y, settle_seasons
 from .curved_rise import despike, judge_against_noise, standardise
 from .cycle import remove_cycle
+from .further_steps import steps_among_others
 from .memory import MIN_LENGTH, count_moments, memory_scratch, variance_inflation
 from .periods import shrink_huge
 from .records import AR1, TIMES, Ratio, TrendOptions
@@ -168,17 +169,21 @@ def _best_split(series: Series, before: int) -> int:
 
 
 @step
-def _step_against_noise(series: Series, before: int, work: Values) -> float:
-    """The normal deviate of the shift against the noise about the two levels."""
+def _step_against_noise(series: Series, before: int, work: Values) -> tuple[float, int]:
+    """The p-value of the shift against the noise about the two levels, or about more of them; and its split.
+
+    That is the given one, unless it falls within a level and only another step is clear.
+    """
     x, n = series.x, len(series.x)
     shift, residuals = _fit_step(series, before)
-    values, count, earlier, start = np.empty(n), 0, 0, 0
+    values, starts, count, earlier, start = np.empty(n), np.empty(n, np.int64), 0, 0, 0
     while start < n:
         stop = run_end(x, start)
         values[count] = residuals[start] if stop - start == 1 else add_up(residuals[start:stop]) / (stop - start)
+        starts[count] = start
         count, earlier, start = count + 1, earlier + (start < before), stop
     if count < MIN_LENGTH or shift == 0:
-        return 0.0
+        return 1.0, before
     noise = values[:count]
     despike(noise, np.empty(count))
     scale = standardise(noise)
@@ -187,7 +192,12 @@ def _step_against_noise(series: Series, before: int, work: Values) -> float:
         noise[i] -= first if i < earlier else second
     spread = np.sqrt(_split_variances(series)[before - 1] * count / n)
     free_share = max(1 - (len(series.edges) - 1) / n, 1 / n)
-    return normal_deviate(judge_against_noise(shift / scale + second - first, spread, noise, free_share, work))
+    height = shift / scale + second - first
+    alone = abs(normal_deviate(judge_against_noise(height, spread, noise, free_share, work)))
+    deviates = steps_among_others(noise, earlier, height, free_share, work)
+    pvalue, clearest = two_sided_pvalue(max(alone, deviates[earlier])), np.argmax(deviates)
+    other_pvalue = two_sided_pvalue(deviates[clearest])
+    return (other_pvalue, starts[clearest]) if other_pvalue < CLEAR <= pvalue else (pvalue, before)
 
 
 @step
@@ -236,8 +246,8 @@ def pettitt(data: Table, settings: Values, out: Values, work: Values) -> None:
         # Like the trend's second test, this one never claims more than ranks would for independent values.
         by_ranks = min(pvalue, n * two_sided_pvalue(max(excursion, 0.0) / np.sqrt(squares / n)))
         if by_ranks < NOTABLE:
-            best = _best_split(series, guess if excursion > 0 else before)
-            by_size = max(by_ranks, two_sided_pvalue(_step_against_noise(series, best, work)))
+            by_noise, best = _step_against_noise(series, _best_split(series, guess if excursion > 0 else before), work)
+            by_size = max(by_ranks, by_noise)
             before = best if by_size < CLEAR else before
     shift, values = _remove_step(series, before)
     if allows_for_memory and pvalue < 1:

@@ -1,7 +1,8 @@
 """The slope of a series, judged against the noise about a curve.
 
 About a straight line, a bend or a step looks like memory and hides the very rise that it belongs to.
-So here the noise is taken about a cubic with one step. A curve that swings back earns less.
+So here the noise is taken about a cubic with one step, and any jumps that dwarf the noise.
+A curve that swings back earns less.
 Least squares on despiked values; O(n).
 """
 
@@ -10,13 +11,14 @@ import numpy as np
 from ..._numerics.arrays import Values, unsigned
 from ..._numerics.compiling import inline, lean, macro
 from ..._numerics.scratch import take
-from ..._numerics.selection import extremes, median
+from ..._numerics.selection import extremes, median, select
 from ..._numerics.student import Estimate, no_estimate
 from ..._numerics.sums import dot
 from .memory import memory_scratch, series_inflation
 
 SPIKE = 4  # typical steps between neighbours by which a spike stands off its running median
 SHORTEST_LEVEL = 3  # values on either side of a step; fewer are a spike
+JUMP, MOST_CHANGES = 4.001, 0.85  # a jump is so many times as large as this share of all changes, even if they are whole
 # The curve also takes up noise, the more the shorter the series. These three pay for that.
 MARGIN, SHORT_RECORD, FEWEST_INDEPENDENT = 2.2, 28, 8
 
@@ -54,6 +56,26 @@ def _mean(values: Values) -> float:
     for i in range(len(values)):
         total += values[i]
     return total / len(values)
+
+
+@lean
+def _remove_jumps(values: Values, scratch: Values) -> None:
+    """Close the few gaps between neighbours that dwarf all others, and centre the values."""
+    n = len(values)
+    for i in range(n - 1):
+        scratch[i] = values[i + 1] - values[i]
+    usual = median(scratch[: n - 1])
+    for i in range(n - 1):
+        scratch[i] = abs(scratch[i] - usual)
+    reach = JUMP * select(scratch[: n - 1], int(MOST_CHANGES * (n - 1)))
+    closed, last = 0.0, values[0]
+    for i in range(1, n):
+        excess, last = values[i] - last - usual, values[i]
+        closed += excess if abs(excess) > reach > 1e-9 else 0.0
+        values[i] -= closed
+    mean = _mean(values)
+    for i in range(n):
+        values[i] -= mean
 
 
 @lean
@@ -170,7 +192,9 @@ def slope_against_curve(x: Values, residuals: Values, slope: float, free_share: 
         return no_estimate()
     for i in range(n):
         curve[i] = noise[i] + rise * line[i]
-    rise += _project_out(noise, line)
+    rise += dot(noise, line)
+    _remove_jumps(noise, work)
+    _project_out(noise, line)
     _project_out(noise, square)
     _project_out(noise, cube)
     _remove_best_step(noise, line, square, cube)

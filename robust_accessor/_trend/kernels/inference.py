@@ -12,6 +12,7 @@ from .allowance import Allowance, decisive_inflation, textbook_z
 from .kendall import Kendall, kendall_s
 from .pairs import Points, extreme_slopes
 from .records import AR1, TrendOptions, TrendRecord
+from .rounded_values import limits_near_zero
 from .slope_search import Guide, RankedSlope, Search, sen_interval
 
 FEWEST_PAIRS = 10  # within seasons; the ranks of fewer cannot show even a perfect rise clearly
@@ -141,4 +142,6 @@ def infer(
             low = min(min(least, slope - (slope - textbook_low) * np.sqrt(inflation)), 0.0)
         if high == np.inf:
             high = max(max(most, slope + (textbook_high - slope) * np.sqrt(inflation)), 0.0)
+    if options.allows_for_rounding:
+        low, high = limits_near_zero(search.points, counts, slope, (low, high), critical * np.sqrt(verdict.var_s))
     return verdict, low, high

@@ -18,6 +18,8 @@ from .memory import count_moments, remove_line
 from .pairs import Points
 from .panel import Panel, StudyOptions, allow_in_panel, gather_panel, study_scratch, timeline_of
 from .rank_scores import (
+    JUST_FALLING,
+    JUST_RISING,
     QuantileSearch,
     fill_centred_scores,
     moment_variance,
@@ -26,8 +28,9 @@ from .rank_scores import (
     start_quantile_search,
 )
 from .records import Rate, Ratio
+from .rounded_values import spread_over_steps
 from .score_limits import widened_limits
-from .timeline import Timeline, pivot, rank_residuals
+from .timeline import Timeline, main_span, pivot, rank_residuals
 
 MOST_LEVELS = 400
 # In AR(1) noise, a quantile's scores have about 1.5 sqrt(q (1 - q)) of the memory of all ranks. A short record gets
@@ -107,8 +110,13 @@ def _fit_quantile(
     deviation = np.sqrt(moment_variance(search))
     if not deviation > 0:
         return
+    slope = slope_of_moment(search, 0.0)
+    has_ties = search.trials.moments[JUST_FALLING] > search.trials.moments[JUST_RISING]  # at the quantile
+    if options.allows_for_rounding and has_ties and spread_over_steps(points.y, slope * main_span(series.x)):
+        search = start_quantile_search(points, study.quantile)
+        slope = slope_of_moment(search, 0.0)
     scores, in_time = np.empty(len(rows)), np.empty(len(rows))
-    slope, z = slope_of_moment(search, 0.0), rank_test(search, scores)
+    z = rank_test(search, scores)
     fill_centred_scores(search, slope, scores)
     for i in range(len(rows)):
         in_time[rows[i]] = scores[i]

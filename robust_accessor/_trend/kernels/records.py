@@ -23,6 +23,7 @@ class TrendOptions(NamedTuple):
     axis: int  # NUMBERS, TIMES, COVARIATE or ROW_ORDER
     method: int  # a position in METHODS
     test: int  # a position in TESTS
+    allows_for_rounding: bool  # whether a value stands for the whole step around it
     lag: float  # the longest that a published allowance uses
     critical: float  # the normal quantile of the confidence level
     min_count: float

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from ..._numerics.arrays import Table, Values
 from ..._numerics.compiling import inline, kernel, macro
 from ..._numerics.records import store, unpack
@@ -13,6 +15,7 @@ from .inference import Line, halfway, infer, report
 from .kendall import Kendall, count_pairs
 from .periods import Condensed, condense, periods_scratch, put_in_order, shrink_huge
 from .records import AR1, LineRecord, TrendOptions, TrendRecord
+from .rounded_values import limits_around_slope
 from .slope_search import (
     Guide,
     Search,
@@ -123,5 +126,10 @@ def sen_line(data: Table, settings: Values, out: Values, work: Values) -> None:
     fit, work = fit_sen_line(series, counts, options, work)
     residual_mad = rows.shrinkage * median_deviation(series.points.ordered, fit.level)
     allowance = allow_along_x(series, textbook_z(counts), fit.slope, options, work)
-    trend, span = conclude(series, fit, allowance, rows.shrinkage, n, options), main_span(series.x)
+    verdict, low, high = infer(ranked_slope, fit.search, fit.guide, fit.slope, allowance, options)
+    if options.allows_for_rounding and residual_mad > 0:
+        reach = options.critical * np.sqrt(verdict.var_s)
+        low, high = limits_around_slope(series.points, counts.slopes, fit.slope, (low, high), reach)
+    line = Line(fit.slope, low, high, pivot(series), fit.level, halfway(series.x), rows.shrinkage)
+    trend, span = report(line, verdict, allowance.autocorrelation, n, options), main_span(series.x)
     store(LineRecord(trend, residual_mad, _clipped_mean(series.x, pivot(series), span), span), out)
