@@ -13,18 +13,21 @@ from robust_accessor import robust
 
 FORMULAS = ["ols", "robustfit", "huber", "mm", "lad", "theilsen"]
 RESAMPLING = ["siegel", "lts", "ransac", "lms"]  # each run is 200 fits, so these get fewer
-CASES = ["normal", "heavy", "contaminated", "fanning", "two spreads", "dated", "autocorrelated"]
+CASES = ["normal", "heavy", "contaminated", "fanning", "two spreads", "dated", "autocorrelated", "skewed x"]
 SLOPE = 2
 
 
 def simulate(rng, case, runs, n):
-    """A table of many runs, each of n rows. In the last two cases x is a date, and the slope is per day."""
+    """A table of many runs, each of n rows. Where x is a date, the slope is per day."""
     x, errors = rng.uniform(0, 10, (runs, n)), rng.normal(size=(runs, n))
     if case == "heavy":
         errors = rng.standard_t(2, (runs, n))
     elif case == "contaminated":
         errors += 10 * (rng.random((runs, n)) < 0.1)
     elif case == "fanning":
+        errors *= x
+    elif case == "skewed x":
+        x = rng.lognormal(sigma=2, size=(runs, n))
         errors *= x
     elif case == "two spreads":
         x = np.tile(np.arange(n) % 5 == 0, (runs, 1)).astype(float)

@@ -100,8 +100,9 @@ def _has_few_levels(values: Array) -> bool:
         return False
     if answers in ([0, 1], [1, 2]):
         return True
-    may_be_counts = answers[0] == 0 and max(map(abs, codes), default=0) > 99  # whose gross errors should go
-    return values.size >= ROWS_TO_TELL_A_SCALE and not may_be_counts
+    # A larger number is a logger's fill value, or an error among counts from 0, and should go.
+    largest_code = 99 if answers[0] == 0 else 999
+    return values.size >= ROWS_TO_TELL_A_SCALE and max(map(abs, codes), default=0) <= largest_code
 
 
 def _has_fractions(values: Array) -> Any:

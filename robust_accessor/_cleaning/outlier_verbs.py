@@ -176,7 +176,7 @@ class RowDropping(Cleaning[Same]):
         view, options = self._view_for(judge, None, columns, axis), judge.options
         if judge.follows_order or method == "adjusted_boxplot" or transform or not correct:
             return self._without(judge.apply(rules.FLAG, view))
-        watch = TailWatch(judge.scoring, method_limits(method, options), options, view.column_names)
+        watch = TailWatch("drop_outliers", judge.scoring, method_limits(method, options), options, view.column_names)
         flags = judge.apply(watch.watched(rules.FLAG), view)
-        watch.warn("drop_outliers")
+        watch.warn()
         return self._without(flags)

@@ -1,7 +1,6 @@
 """The warning that a symmetric rule has cut into the long tail of skewed data, and has not just removed errors."""
 
 import math
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -13,6 +12,7 @@ import pandas as pd
 from .._engine import run
 from .._engine.segments import Segments
 from .._engine.statistic import Array, Rule, Statistic
+from .._settings.caller import Watch
 from .kernels.records import BOTH_SIDES, LOWER_SIDE, UPPER_SIDE, ClipOptions
 
 LEAST_SHARE, LEAST_COUNT = 0.015, 3  # of the values in a tail. Normal data lose a tenth of that share
@@ -110,11 +110,15 @@ def _is_continuous_tail(ordered: Array, taken: int) -> bool:
     return is_lopsided and inside > 2 * opposite[0]
 
 
-class TailWatch:
+class TailWatch(Watch):
     """Looks at what a rule takes from each array, and keeps the findings for one warning."""
 
-    def __init__(self, scoring: Rule, limits: Statistic, options: ClipOptions, columns: pd.Index | None) -> None:
-        self.scoring, self.limits = scoring, limits
+    category = SkewWarning
+
+    def __init__(
+        self, verb: str, scoring: Rule, limits: Statistic, options: ClipOptions, columns: pd.Index | None
+    ) -> None:
+        self.verb, self.scoring, self.limits = verb, scoring, limits
         self.options, self.columns = options, columns
         self.tails: list[Tail] = []
 
@@ -137,28 +141,6 @@ class TailWatch:
         new = run.transform(rule, statistic, values, segments, others, core)
         self._look_into(_suspects(values, new, self._by_column), values, segments, core, noted)
         return new
-
-    def watched_spikes(self, rule: Rule) -> Rule:
-        return Rule(rule.function, rule.uses, rule.gives, rule.keeps_integers, partial(self._despike, rule))
-
-    def _despike(
-        self, rule: Rule, statistic: Statistic, values: Array, around: Segments, others: Sequence[Array], core: int
-    ) -> Array:
-        """Windows have no tail to look at. If many values change, the limits of the whole series stand in."""
-        new = run.transform(rule, statistic, values, around, others, core)
-        suspects = _suspects(values, new, self._by_column, MANY_SPIKES)
-        sample = values[..., :: values.shape[-1] // SAMPLE + 1]
-        self._look_into(suspects, sample, Segments.whole(sample.shape[-1]), core, [])
-        return new
-
-    def warn_of_peaks(self) -> None:
-        if any(tail.side != BOTH_SIDES for tail in self.tails):
-            warnings.warn(
-                f"hampel replaced over {MANY_SPIKES:.0%} of the values of a skewed series, so it has probably taken "
-                'real peaks, such as showers. Pass transform="log", or use the method "adjusted_boxplot" of outliers',
-                SkewWarning,
-                stacklevel=3,
-            )
 
     def watched_summary(self, clipped_stats: Statistic) -> Statistic:
         return replace(clipped_stats, procedure=partial(self._summarise, clipped_stats))
@@ -190,6 +172,7 @@ class TailWatch:
         scores = self._scores(values, lanes, segments, core, noted)
         for column, part in zip(suspects, scores, strict=True) if self._by_column else [(None, scores)]:
             self._examine(part, column)
+        self.warn_if_late()
 
     def _scores(
         self, values: Array, lanes: Array, segments: Segments, core: int, noted: list[tuple[Array, ...]]
@@ -225,10 +208,9 @@ class TailWatch:
                 tails = [Tail(column, BOTH_SIDES, share)]
         self.tails += tails
 
-    def warn(self, verb: str) -> None:
-        """To be called by the verb itself. Lazy arrays have not been looked at by then, and give no warning."""
+    def message(self) -> str | None:
         if not self.tails:
-            return
+            return None
         worst, *others = sorted(self.tails, key=lambda tail: -tail.share)
         names = [
             "the values" if tail.column is None or self.columns is None else repr(self.columns[tail.column])
@@ -236,9 +218,28 @@ class TailWatch:
         ]
         also = f" (also in {', '.join(names[1:6])})" if others and worst.column is not None else ""
         where, finding, cure = FINDINGS[worst.side]
-        warnings.warn(
-            f"{verb} took about {worst.share:.0%} of {names[0]}{where}{also}. {finding}. To keep it, {cure}"
-            'the method "adjusted_boxplot" of outliers or drop_outliers',
-            SkewWarning,
-            stacklevel=3,
+        return (
+            f"{self.verb} took about {worst.share:.0%} of {names[0]}{where}{also}. {finding}. To keep it, {cure}"
+            'the method "adjusted_boxplot" of outliers or drop_outliers'
+        )
+
+
+class PeakWatch(TailWatch):
+    """For the Hampel filter, whose windows have no tail. If many values change, the whole series stands in."""
+
+    def _apply(
+        self, rule: Rule, statistic: Statistic, values: Array, segments: Segments, others: Sequence[Array], core: int
+    ) -> Array:
+        new = run.transform(rule, statistic, values, segments, others, core)
+        suspects = _suspects(values, new, self._by_column, MANY_SPIKES)
+        sample = values[..., :: values.shape[-1] // SAMPLE + 1]
+        self._look_into(suspects, sample, Segments.whole(sample.shape[-1]), core, [])
+        return new
+
+    def message(self) -> str | None:
+        if all(tail.side == BOTH_SIDES for tail in self.tails):
+            return None
+        return (
+            f"{self.verb} replaced over {MANY_SPIKES:.0%} of the values of a skewed series, so it has probably taken "
+            'real peaks, such as showers. Pass transform="log", or use the method "adjusted_boxplot" of outliers'
         )

@@ -101,9 +101,9 @@ class AllSummaries(Summaries[Reduced, Record]):
         if transform or not correct or lower is not None or upper is not None:  # the caller has chosen the limits
             return self._summarise(clipped_stats(options), dim, columns, axis)
         view = self._summary_view(dim, columns, axis)
-        watch = TailWatch(SCORE, clip_limits(options), options, view.column_names)
+        watch = TailWatch("sigma_clipped_stats", SCORE, clip_limits(options), options, view.column_names)
         record = view.reduce(watch.watched_summary(clipped_stats(options)))
-        watch.warn("sigma_clipped_stats")
+        watch.warn()
         return record
 
     @documented(CLIPPING, MEASUREMENTS)

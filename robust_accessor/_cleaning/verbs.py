@@ -27,7 +27,7 @@ from .options import (
     side_sign,
 )
 from .parameters import CLIPPING, OUTLIERS
-from .skew import TailWatch
+from .skew import PeakWatch, TailWatch
 
 
 class Replacing(Verbs, Generic[Same]):
@@ -103,9 +103,9 @@ class Replacing(Verbs, Generic[Same]):
             applied = statistic
         if transform or not correct or lower is not None or upper is not None:  # the caller has chosen the limits
             return view.transform(rule, applied)
-        watch = TailWatch(rules.SCORE, statistic, options, view.column_names)
+        watch = TailWatch("sigma_clip", rules.SCORE, statistic, options, view.column_names)
         cleaned = view.transform(watch.watched(rule), applied)
-        watch.warn("sigma_clip")
+        watch.warn()
         return cleaned
 
     @documented(TRIM, CLIPPING, MEASUREMENTS)
@@ -253,7 +253,7 @@ class Replacing(Verbs, Generic[Same]):
         rule, statistic, around = plan_hampel(view, rules.DESPIKE, window, x, options, replacement)
         if transform or not correct:  # the caller has chosen the limits
             return view.transform(rules.on_scale(rule, options.in_logs), statistic, segments=around)
-        watch = TailWatch(rules.SCORE, clip_limits(options), options, view.column_names)
-        despiked = view.transform(watch.watched_spikes(rule), statistic, segments=around)
-        watch.warn_of_peaks()
+        watch = PeakWatch("hampel", rules.SCORE, clip_limits(options), options, view.column_names)
+        despiked = view.transform(watch.watched(rule), statistic, segments=around)
+        watch.warn()
         return despiked

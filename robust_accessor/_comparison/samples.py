@@ -9,7 +9,8 @@ import pandas as pd
 
 from .._engine.segments import Segments
 from .._engine.statistic import Array
-from .._interface.view import View
+from .._interface.view import Dims, View, as_names
+from .._settings.checks import choice
 from .._time.axes import is_year_of_each_case, own_labels, read_axis
 from .._time.stamps import Stamps
 from .kernels.records import Dependence
@@ -19,6 +20,25 @@ Serial = Literal["auto", "ar1"] | None
 FEWEST_STAMPS = 5  # fewer, such as the three years of a field study, are no time axis
 UNKNOWN_MONTH = 12
 INDEPENDENT = Dependence(along_time=False, has_months=False)
+SERIAL = {
+    "serial": """{"auto", "ar1", None}
+    "auto" allows for memory and for the annual cycle if the rows lie along time. "ar1" also does so without a
+    time axis, in the order of the rows. None is the textbook test. The ``attrs`` say which ran."""
+}
+
+
+def serial_name(dependence: Dependence) -> str:
+    return "ar1" if dependence.along_time else "none"
+
+
+def checked_serial(serial: Serial, dim: Dims, x: Hashable) -> Serial:
+    """Several dimensions have no order."""
+    choice("serial", serial, ("auto", "ar1", None))
+    if dim is not ... and len(as_names(dim, ())) == 1:
+        return serial
+    if serial == "ar1" or x is not None:
+        raise ValueError(f"memory runs along one dimension, not along dim={dim!r}")
+    return None
 
 
 def _own_stamps(view: View) -> Stamps | None:

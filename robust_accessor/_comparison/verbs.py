@@ -10,13 +10,13 @@ import numpy as np
 
 from .._engine.statistic import Array, Statistic, fields_of
 from .._interface.docstrings import documented
-from .._interface.view import Axis, Columns, Dims, Record, Second, Verbs, View, as_names
+from .._interface.view import Axis, Columns, Dims, Record, Second, Verbs, View
 from .._settings.checks import choice, listing, number
 from .kernels.records import Anova, ComparisonOptions, Contrast, Dependence
 from .kernels.shifts import median_shift, paired_shift
 from .kernels.trimmed import paired_yuen, welch_anova, yuen
 from .pairs import compare_groups
-from .samples import Serial, group_codes, in_time
+from .samples import SERIAL, Serial, checked_serial, group_codes, in_time, serial_name
 
 Method = Literal["yuen", "hodges_lehmann"]
 
@@ -29,9 +29,7 @@ COMPARING = {
     For xarray: the dimensions that hold a sample. By default that of `by`, or else the time dimension.""",
     "share": """float
     The share of the values that is trimmed from each tail. 0 gives Welch's test of the means.""",
-    "serial": """{"auto", "ar1", None}
-    "auto" allows for memory and for the annual cycle if the rows lie along time. "ar1" also does so without a
-    time axis, in the order of the rows. None is the textbook test. The ``attrs`` say which ran.""",
+    **SERIAL,
 }
 
 
@@ -41,23 +39,9 @@ def _options(share: float, level: float, dependence: Dependence) -> ComparisonOp
     return ComparisonOptions(share, alpha, -NormalDist().inv_cdf(alpha / 2), dependence)
 
 
-def _serial_name(dependence: Dependence) -> str:
-    return "ar1" if dependence.along_time else "none"
-
-
-def _checked_serial(serial: Serial, dim: Dims, x: Hashable) -> Serial:
-    """Several dimensions have no order."""
-    choice("serial", serial, ("auto", "ar1", None))
-    if dim is not ... and len(as_names(dim, ())) == 1:
-        return serial
-    if serial == "ar1" or x is not None:
-        raise ValueError(f"memory runs along one dimension, not along dim={dim!r}")
-    return None
-
-
 def _contrast(method: Method, share: float, level: float, dependence: Dependence, *, is_paired: bool) -> Statistic:
     options = _options(share, level, dependence)
-    attrs: dict[str, str | float] = {"method": method, "level": float(level), "serial": _serial_name(dependence)}
+    attrs: dict[str, str | float] = {"method": method, "level": float(level), "serial": serial_name(dependence)}
     if method == "yuen":
         attrs["share"] = options.share
     attrs["samples"] = "paired" if is_paired else "independent"
@@ -169,7 +153,7 @@ class Comparison(Verbs, Generic[Record]):
         if choice("method", method, KERNELS) != "yuen" and share != TRIMMED_SHARE:
             raise ValueError(f"share= belongs to method='yuen', not to {method!r}")
         adjusts = choice("adjust", adjust, ("holm", None)) == "holm"
-        serial = _checked_serial(serial, dim, x)
+        serial = checked_serial(serial, dim, x)
         subjects = None if isinstance(paired, bool | np.bool_) else paired
         is_paired = subjects is not None or bool(paired)
         if by is not None:
@@ -247,14 +231,14 @@ class Comparison(Verbs, Generic[Record]):
         >>> print(*df.robust.anova("no2", by="site").round(3))
         17.855 2.0 3.825 0.011
         """
-        serial = _checked_serial(serial, dim, x)
+        serial = checked_serial(serial, dim, x)
         view = self._view_by(y, by, [x], dim, columns, axis)
         codes, names = group_codes(view.labels(by, "by"))
         if len(names) < 2:
             raise ValueError(f"by= must give at least 2 groups, not {len(names)}: {listing(names) or 'none'}")
         dependence, (sample,) = in_time([view], x, serial)
         options, test = _options(share, 0.95, dependence), _FTest()
-        attrs: dict[str, str | float] = {"share": options.share, "serial": _serial_name(dependence)}
+        attrs: dict[str, str | float] = {"share": options.share, "serial": serial_name(dependence)}
         statistic = Statistic(
             welch_anova, ANOVA, options, "series", "infinite", COSTS["yuen"], finish=test.finish, attrs=attrs
         )

@@ -89,9 +89,8 @@ def resample(batch: Batch, k: int, estimate: Estimate, size: int, rate: float = 
 
 
 def allow_for_held_fits(batch: Batch, where: Array, estimate: Estimate, few_degrees: float) -> None:
-    """Check a sandwich by resamples, where it has so few degrees of freedom because far-out rows hold the fit."""
-    is_doubtful = where & (batch.degrees <= few_degrees).any(axis=1)
-    for k in batch.ask(is_held, Doubt(few_degrees), cost=0.3, where=is_doubtful).nonzero()[0].tolist():
+    """Check a sandwich by resamples, where far-out rows hold the fit. They leave it `few_degrees` of freedom."""
+    for k in batch.ask(is_held, Doubt(few_degrees), cost=0.3, where=where).nonzero()[0].tolist():
         size = resample_size(int(batch.sizes[k]), batch.form.p, HELD_RESAMPLED)
         table = batch.table(k)
         order = np.lexsort((*table[TERMS:], table[Y]))  # so that the order of the rows does not matter

@@ -26,7 +26,9 @@ WIDENED = ("bse0", "pvalues0", "bse1", "pvalues1")
 WIDENED_FROM = (*WIDENED, "params0", "level_error", *(field.name for field in WIDENING))
 
 
-def line_statistic(along_time: bool, is_classical: bool, level: float = 0.95, critical: Array | None = None) -> Statistic:
+def line_statistic(
+    along_time: bool, is_classical: bool, level: float = 0.95, critical: Array | None = None
+) -> Statistic:
     """Its covariate is the predictor. `critical` replaces the level's normal quantile, for each group."""
     options = trend_options(level, test="ar1", axis=TIMES) if along_time else trend_options(level)
     options = options._replace(allows_for_rounding=not is_classical)

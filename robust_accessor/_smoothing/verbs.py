@@ -108,10 +108,10 @@ class Smoothing(Verbs, Generic[Same, Record]):
         attrs: dict[str, str | float] = {"long_name": "LOWESS smooth of {}", "frac": frac, "iterations": iterations}
         cost = LOWESS_COST * (iterations + 1)
         statistic = Statistic(lowess, (Field("smooth"),), options, "rows", cost=cost, attrs=attrs)
-        dry = DrySeries()
+        dry = DrySeries(iterations)
         rule = Rule(dry.pass_smooth, ("smooth",), "fitted")
         smooth = view.transform(rule, statistic, [positions], view.segments.sorted_by(positions))
-        dry.warn(iterations)
+        dry.warn()
         return smooth
 
     @documented(ALONG_TIME)
@@ -186,9 +186,9 @@ class Smoothing(Verbs, Generic[Same, Record]):
         clock = Clock(read_axis(view, x))
         segments = view.segments.sorted_by(clock.times)
         statistic, steps = plan_decomposition(clock, segments, period, seasonal, trend, iterations)
-        dry = DrySeries()
+        dry = DrySeries(iterations)
         components = view.per_row(replace(statistic, finish=dry.pass_components), [steps], segments)
-        dry.warn(iterations)
+        dry.warn()
         return components
 
     @documented(ALONG_TIME)

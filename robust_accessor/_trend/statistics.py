@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from types import SimpleNamespace
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ import pandas as pd
 from .._engine.statistic import Array, Field, Statistic, fields_of
 from .._numerics.kernel import Kernel
 from .._numerics.records import field_types, width
-from .._settings.caller import warn_caller
+from .._settings.caller import Watch
 from .._time.kernels.seasons import NO_AGGREGATE, SUM
 from .dense_maps import DenseMap, options_for_means, takes_means, wanders
 from .kernels.changepoint import ChangeRecord, pettitt
@@ -65,22 +66,24 @@ def trend_fields(plan: TrendPlan, x_units: str | None) -> tuple[Field, ...]:
 
 
 @dataclass
-class LevelPairs:
-    """Finds significant trends whose median slope is 0. Lazy results have none yet when the call returns."""
+class LevelPairs(Watch):
+    """Finds significant trends whose median slope is 0."""
+
+    record: ClassVar[type] = TrendRecord
+    reason: ClassVar[str] = 'many pairs of values are level (see `ties`); method="ols" gives the change in the mean'
 
     alpha: float
     found: list[int] = field(default_factory=list)  # for each block; threads may append at once
 
     def count(self, out: Array) -> None:
-        trend = columns_of(TrendRecord, out)
-        self.found.append(int(((trend.slope == 0) & (trend.pvalue < self.alpha)).sum()))
+        trend = columns_of(self.record, out)
+        self.found.append(int(np.count_nonzero((trend.slope == 0) & (trend.pvalue < self.alpha))))
+        self.warn_if_late()
 
-    def warn(self) -> None:
+    def message(self) -> str | None:
         if total := sum(self.found):
-            warn_caller(
-                f"the trend is significant but the slope is 0 in {total:,} series, because most pairs of values are "
-                'level (see `ties`); method="ols" gives the change in the mean'
-            )
+            return f"the trend is significant but the slope is 0 in at least {total:,} series, because {self.reason}"
+        return None
 
 
 def _student_test(out: Array, level: float) -> None:

@@ -9,7 +9,6 @@ import numpy as np
 
 from .._engine.statistic import Array, Field, Statistic, fields_of
 from .._interface.view import View
-from .._settings.caller import warn_caller
 from .._time.kernels.seasons import NO_AGGREGATE, ROBUST_MEAN
 from .kernels.adjusted import AdjustedRecord, adjusted_trend
 from .kernels.censored import censored_trend
@@ -28,16 +27,8 @@ CENSORED_COST = 150
 class LevelQuantiles(LevelPairs):
     """Finds significant trends of a quantile whose slope is 0."""
 
-    def count(self, out: Array) -> None:
-        trend = columns_of(QuantileRecord, out)
-        self.found.append(int(np.count_nonzero((trend.slope == 0) & (trend.pvalue < self.alpha))))
-
-    def warn(self) -> None:
-        if total := sum(self.found):
-            warn_caller(
-                f"the trend is significant but the slope is 0 in {total:,} series, because many values equal the "
-                "quantile: the share of values beyond it changes, but the quantile stays on that value"
-            )
+    record = QuantileRecord
+    reason = "many values equal the quantile: the share of values beyond it changes, but the quantile stays"
 
 
 def _coefficient_fields(study: Study, view: View) -> tuple[Field, ...]:

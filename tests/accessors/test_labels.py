@@ -155,7 +155,13 @@ def test_missing_codes_and_two_levels_make_no_measurement(values):
 
 @pytest.mark.parametrize(
     ("good", "errors"),
-    [([20] * 80, [-9999] * 20), ([280] * 80, [0] * 20), ([0, 1, 2, 3] * 9, [9999]), ([1, 2, 3, 4], [999])],
+    [
+        ([20] * 80, [-9999] * 20),
+        ([280] * 80, [0] * 20),
+        ([0, 1, 2, 3] * 9, [9999]),
+        ([1, 2, 3, 4], [999]),
+        ([1, 2, 3, 4, 5] * 9, [-9999]),
+    ],
 )
 def test_error_codes_make_no_label(good, errors):
     assert pd.DataFrame({"v": good + errors}).robust.drop_outliers()["v"].tolist() == good

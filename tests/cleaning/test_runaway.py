@@ -57,3 +57,18 @@ def test_clipped_statistics_warn_like_clipping(rng):
     with pytest.warns(SkewWarning):
         xr.DataArray(df["price"]).robust.sigma_clipped_stats()
     assert df["price"].robust.sigma_clipped_stats(transform="log")["n_clipped"] < 10
+
+
+@pytest.mark.parametrize(
+    ("verb", "message"),
+    [
+        (lambda rain: rain.robust.sigma_clip(dim="time"), "sigma_clip took about"),
+        (lambda rain: rain.robust.lowess(dim="time"), "most values of a series are 0"),
+    ],
+)
+def test_a_lazy_result_warns_once_when_it_is_computed(verb, message, rng):
+    amounts = rng.lognormal(size=(600, 4)) * (rng.random((600, 4)) < 0.4)
+    lazy = verb(xr.DataArray(amounts, {"time": np.arange(600.0)}, ("time", "cell")).chunk(cell=2))
+    with pytest.warns(UserWarning, match=message) as caught:
+        lazy.compute()
+    assert len(caught) == 1

@@ -132,8 +132,12 @@ def curved_z_by_definition(x, y, slope):
     steps = np.abs(np.diff(residuals))
     is_spike = np.abs(residuals - running) > 4 * np.median(steps[steps > 1e-12])
     y = np.sign(slope) * (np.where(is_spike, running, residuals) + slope * x)
+    changes = np.diff(y) - np.median(np.diff(y))
+    is_jump = np.abs(changes) > 4.001 * np.sort(np.abs(changes))[int(0.85 * (n - 1))]
+    jumps = np.cumsum(np.r_[0, changes * is_jump])
     designs = (np.column_stack([np.vander(x / n, 4), np.arange(n) >= k]) for k in range(3, n - 2))
-    curve = min((design @ np.linalg.lstsq(design, y)[0] for design in designs), key=lambda fit: np.sum((y - fit) ** 2))
+    curves = (jumps + design @ np.linalg.lstsq(design, y - jumps)[0] for design in designs)
+    curve = min(curves, key=lambda fit: np.sum((y - fit) ** 2))
     noise, share = y - curve, max((curve[-1] - curve[0]) / np.ptp(curve), 0)
     v = max(n / inflation_by_definition(noise), 8)
     t = stats.linregress(x, y).slope * x.std() / np.sqrt(noise @ noise / (n - 1) / v) / (2.2 * (1 + 28 / n)) * share
@@ -316,3 +320,21 @@ def test_strong_memory_in_a_short_record_leaves_a_finite_interval(n, rng):
     assert np.isfinite(result.slope_low).all() and np.isfinite(result.slope_high).all()
     assert ((result.slope_low <= textbook.slope_low) & (textbook.slope_high <= result.slope_high)).all()
     np.testing.assert_array_equal((result.slope_low > 0) | (result.slope_high < 0), result.pvalue < 0.05)
+
+
+@pytest.mark.parametrize("height", [30, 200, 1e6])
+@pytest.mark.parametrize("n", [24, 120])
+def test_large_steps_do_not_hide_one_another(n, height, rng):
+    t = np.linspace(0, 1, n)[:, None]
+    staircase = cube(red(rng, 0.4, n, 200) + height * (1.0 * (t > 0.3) + (t > 0.7)))
+    assert found(staircase.robust.trend()) > 0.97
+    change = staircase.robust.changepoint()
+    assert found(change) > 0.97
+    assert change.location.isin(staircase.time[[int((t <= 0.3).sum()) - 1, int((t <= 0.7).sum()) - 1]]).mean() > 0.9
+
+
+def test_a_shift_that_ends_again_is_a_change_but_no_trend(rng):
+    t = np.linspace(0, 1, 120)[:, None]
+    spell = cube(red(rng, 0.4, 120, 200) + 8 * ((t > 0.3) & (t < 0.7)))
+    assert found(spell.robust.changepoint()) > 0.95
+    assert found(spell.robust.trend()) < 0.05

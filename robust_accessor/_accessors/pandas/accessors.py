@@ -12,6 +12,7 @@ from ..._association.verbs import Association
 from ..._censored.verbs import Censored
 from ..._cleaning.outlier_verbs import RowDropping
 from ..._cleaning.summary_verbs import AllSummaries
+from ..._comparison.intervals import Intervals
 from ..._comparison.verbs import Comparison
 from ..._curves.verbs import Curves
 from ..._engine.segments import Segments
@@ -25,7 +26,6 @@ from ..._regression.verbs import Model
 from ..._settings.checks import flag
 from ..._smoothing.verbs import Smoothing
 from ..._summaries.aggregation import Aggregation, summary_names
-from ..._summaries.intervals import Intervals
 from ..._trend.row_verbs import TrendRows
 from ..._trend.verbs import Changepoint, Trend
 from ..dtypes import is_numeric

@@ -10,6 +10,7 @@ from ..._association.verbs import Association
 from ..._censored.verbs import Censored
 from ..._cleaning.outlier_verbs import Cleaning
 from ..._cleaning.summary_verbs import AllSummaries
+from ..._comparison.intervals import Intervals
 from ..._comparison.verbs import Comparison
 from ..._interface.docstrings import documented
 from ..._interface.view import Axis, Columns, Dims, Verbs
@@ -18,7 +19,6 @@ from ..._regression.verbs import Model, Regression
 from ..._settings.checks import listing
 from ..._smoothing.verbs import Smoothing
 from ..._summaries.aggregation import Aggregation, summary_names
-from ..._summaries.intervals import Intervals
 from ..._trend.row_verbs import TrendRows
 from ..._trend.verbs import Changepoint, Trend
 from ..series_plot import SeriesPlot

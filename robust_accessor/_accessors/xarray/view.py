@@ -16,7 +16,7 @@ from ..._engine.two_samples import Sample
 from ..._interface.levels import is_level
 from ..._interface.view import Columns, Covariate, Dims, Second
 from ..._settings.checks import listing
-from ..._time.stamps import is_time, kind_of
+from ..._time.stamps import TIME_NAMES, is_time, kind_of
 from ..._time.windows import windows
 from ..dtypes import checked_weights, not_numeric
 from ..label_columns import is_label_variable, spare_lazy_label
@@ -97,10 +97,14 @@ class ArrayView:
 
     def clock(self) -> pd.Index | None:
         dim = self._core[0]
+        if len(self._core) > 1:  # several dimensions have no order
+            return None
         if is_time(own := as_index(self._obj[dim])):
             return own
-        along = (as_index(coord) for coord in self._obj.coords.values() if coord.dims == (dim,))
-        times = [labels for labels in along if is_time(labels)]
+        along = (coord for coord in self._obj.coords.values() if coord.dims == (dim,))
+        # A lazy coordinate is read only if its type or its name can be that of a time.
+        candidates = (each for each in along if each.dtype.kind in "MmO" or str(each.name).lower() in TIME_NAMES)
+        times = [labels for labels in map(as_index, candidates) if is_time(labels)]
         return times[0] if len(times) == 1 else None
 
     @property

@@ -33,30 +33,28 @@ class Doubt(NamedTuple):
 
 
 @step
-def _has_wide_extremes(term: Values, residuals: Values) -> bool:
-    n = len(term)
-    squares = np.empty(n)
+def _is_held_by_extremes(squares: Values, residuals: Values, has_few_degrees: bool) -> bool:
+    """From a predictor's squares, and the residuals in scales."""
+    n, total = len(squares), add_up(squares)
+    nearest, wide = select(squares.copy(), max(n - OUTERMOST, 0)), 0
     for i in range(n):
-        squares[i] = squared(term[i])
-    total = add_up(squares)
-    if dot(squares, squares) * n < SKEWED * squared(total):
-        return False
-    nearest, wide = select(squares, max(n - OUTERMOST, 0)), 0
-    for i in range(n):
-        if squared(term[i]) > DOMINANT * total and abs(residuals[i]) < WIDE:
+        if squares[i] > DOMINANT * total and abs(residuals[i]) < WIDE:
             return True
-        wide += int(squared(term[i]) >= nearest and abs(residuals[i]) > WIDE)
-    return wide >= WIDE_ROWS
+        wide += int(squares[i] >= nearest and abs(residuals[i]) > WIDE)
+    return has_few_degrees and wide >= WIDE_ROWS
 
 
 @kernel
 def is_held(data: Table, options: Values, state: Values) -> float:
-    """Whether a slope rests on few rows with far-out predictors, which scatter widely. A few passes for each term."""
+    """Whether a slope rests on one row with a far-out predictor, or on a few that scatter widely. O(n p^2)."""
     problem, result = open_fit(data, state)
+    squares = np.empty(len(problem.y))
     for j in other_terms(dummy_terms(problem), len(problem.x)):
-        if result.degrees[j] <= unpack(Doubt, options).few_degrees:
+        for i in range(len(squares)):
+            squares[i] = squared(problem.x[j, i])
+        if dot(squares, squares) * len(squares) >= SKEWED * squared(add_up(squares)):
             residuals = residuals_in_scales(problem, result.coef, outcome_of(state).scale)
-            if _has_wide_extremes(problem.x[j], residuals):
+            if _is_held_by_extremes(squares, residuals, result.degrees[j] <= unpack(Doubt, options).few_degrees):
                 return 1.0
     return 0.0
 

@@ -18,7 +18,8 @@ from .memory import memory_scratch, series_inflation
 
 SPIKE = 4  # typical steps between neighbours by which a spike stands off its running median
 SHORTEST_LEVEL = 3  # values on either side of a step; fewer are a spike
-JUMP, MOST_CHANGES = 4.001, 0.85  # a jump is so many times as large as this share of all changes, even if they are whole
+# A jump is so many times as large as this share of the changes between neighbours. Rounded data may lie on 4.
+JUMP, MOST_CHANGES = 4.001, 0.85
 # The curve also takes up noise, the more the shorter the series. These three pay for that.
 MARGIN, SHORT_RECORD, FEWEST_INDEPENDENT = 2.2, 28, 8
 

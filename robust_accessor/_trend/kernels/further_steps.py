@@ -40,7 +40,7 @@ def _best_cut(noise: Values) -> tuple[float, int]:
 
 @step
 def _cut_once_more(noise: Values, levels: Values, is_edge: Values) -> bool:
-    """Make the best cut of any stretch, and move its two means from the noise to the levels. False if none is worth it."""
+    """Make the best cut of any stretch, and move its two means from the noise to the levels; if it is worth it."""
     edges, most, start, cut, stop = np.flatnonzero(is_edge), 0.0, 0, 0, 0
     for k in range(len(edges) - 1):
         gain, before = _best_cut(noise[edges[k] : edges[k + 1]])

@@ -1,0 +1,112 @@
+"""How sure a summary is, also where the values lie along time."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, Generic
+
+import numpy as np
+
+from .._engine import run
+from .._engine.segments import Segments
+from .._engine.statistic import Array, Statistic, fields_of
+from .._interface.docstrings import documented
+from .._interface.levels import is_level
+from .._interface.view import Axis, Columns, Dims, Record, Verbs
+from .._summaries.by_name import request_of
+from .._summaries.intervals import interval_statistic
+from .kernels.one_sample import Stretch, StretchOptions, stretch_for_memory
+from .kernels.records import Dependence
+from .samples import SERIAL, Serial, checked_serial, in_time, serial_name
+
+STRETCH_COST = 4
+
+
+def _stretched(
+    independent: Statistic,
+    dependence: Dependence,
+    values: Array,
+    segments: Segments,
+    covariates: Sequence[Array],
+    core: int,
+) -> list[Array]:
+    """As `run.reduce`. The covariates are any weights, and then the rows' moments and perhaps their months."""
+    weighted = len(covariates) - 1 - dependence.has_months
+    estimate, low, high, n = run.reduce(independent, values, segments, covariates[:weighted], core)
+    summary = independent.fields[0]
+    options = StretchOptions(not is_level(summary), dependence)
+    memory = Statistic(stretch_for_memory, fields_of(Stretch), options, "series", "infinite", STRETCH_COST)
+    # Its kernel finds the times where that of a comparison does, behind the number of the sample.
+    times = [np.zeros(len(covariates[-1])), *covariates[weighted:]]
+    factor, least, most = run.reduce(memory, values, segments, times, core)
+    with np.errstate(all="ignore"):
+        new_low, new_high = estimate + factor * (low - estimate), estimate + factor * (high - estimate)
+        if independent.attrs["summary"] == "medcouple":
+            least, most = np.array(-1.0), np.array(1.0)
+        elif options.of_spread:  # which errs by factors, and stays positive
+            least, most = estimate * (low / estimate) ** factor, np.array(np.inf)
+        new_low, new_high = np.minimum(np.fmax(new_low, least), low), np.maximum(np.fmin(new_high, most), high)
+    return [estimate, np.where(factor > 1, new_low, low), np.where(factor > 1, new_high, high), n]
+
+
+class Intervals(Verbs, Generic[Record]):
+    @documented(SERIAL)
+    def interval(
+        self,
+        summary: str = "median",
+        level: float = 0.95,
+        *,
+        resamples: int = 2000,
+        seed: int = 0,
+        serial: Serial = "auto",
+        x: Hashable = None,
+        dim: Dims = None,
+        columns: Columns = None,
+        axis: Axis = 0,
+        **options: Any,
+    ) -> Record:
+        """A summary with its confidence interval.
+
+        The median has the sign test's interval, and the trimmed mean one by Student's t that allows for skewness.
+        The others, and all weighted summaries, have a bootstrap that is corrected for small samples. Along time,
+        the interval is widened where each value evidently resembles the one before.
+
+        Parameters
+        ----------
+        summary : str
+            The name of any summary that gives one number, such as "median", "mad" or "qn".
+        level : float
+            The share of such intervals that are meant to hold the true value.
+        resamples : int
+            How many resamples a bootstrap draws.
+        {shared}
+        **options : optional
+            The summary's own, such as ``share=0.2`` or ``weights="area"``.
+
+        Returns
+        -------
+        record
+            ``estimate``, ``low``, ``high`` and ``n``. The ends are NaN where all values are equal, or too few: at 95%,
+            fewer than six. ``attrs`` name the method.
+
+        See Also
+        --------
+        difference : An interval for the difference between two samples.
+
+        References
+        ----------
+        Hettmansperger and Sheather (1986); Tukey and McLaughlin (1963); Hall (1992); Efron (1979).
+
+        Examples
+        --------
+        >>> pd.Series([3, 5, 6, 7, 8, 9, 11, 12, 14, 90]).robust.interval("median").round(2).to_dict()
+        {'estimate': 8.5, 'low': 5.66, 'high': 12.68, 'n': 10.0}
+        """
+        request = request_of(summary, options)
+        statistic = interval_statistic(summary, request, options, level, resamples, seed)
+        view = self._view(dim, columns, axis, roles=[*request.weights, x], along=False if x is None else x)
+        dependence, (sample,) = in_time([view], x, checked_serial(serial, dim, x))
+        statistic = replace(statistic, attrs={**statistic.attrs, "serial": serial_name(dependence)})
+        if dependence.along_time:
+            statistic = replace(statistic, procedure=partial(_stretched, statistic, dependence))
+        return view.reduce(statistic, [*request.covariates(view), *sample.covariates], sample.segments)

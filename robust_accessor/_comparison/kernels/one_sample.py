@@ -1,0 +1,63 @@
+"""How much memory widens the interval of one sample's summary."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._numerics.arrays import Table, Values
+from ..._numerics.compiling import kernel, lean
+from ..._numerics.records import store, unpack
+from ..._numerics.scratch import floats_for_order, take, take_order
+from ..._numerics.selection import sorted_median
+from ..._numerics.sorting import run_end, sort_into, sort_space
+from ..._numerics.sums import dot
+from .dependence import allow_for_time, dependence_scratch
+from .records import SAMPLE, VALUE, Dependence
+
+EVIDENT = 2.5  # standard errors of the correlation between neighbours
+
+
+class StretchOptions(NamedTuple):
+    of_spread: bool  # whether the summary follows the values' distances from their middle, and not the values
+    dependence: Dependence
+
+
+class Stretch(NamedTuple):
+    factor: float  # on the distances from the estimate to its limits
+    least: float  # of the values
+    most: float
+
+
+def _scratch(n: int) -> int:
+    return 2 * n + max(floats_for_order(n) + floats_for_order(sort_space(n)), dependence_scratch(n))
+
+
+@lean
+def _rank(values: Values, ordered: Values, ranks: Values, work: Values) -> None:
+    """Centred ranks, which may take the place of the values."""
+    n, start = len(values), 0
+    order, work = take_order(work, n)
+    sort_into(values, ordered, order, take_order(work, sort_space(n))[0])
+    while start < n:
+        stop = run_end(ordered, start)
+        for k in range(start, stop):
+            ranks[order[k]] = (start + stop - n) / n
+        start = stop
+
+
+@kernel(allocates=False, scratch=_scratch)
+def stretch_for_memory(data: Table, options: Values, out: Values, work: Values) -> None:
+    """The root of the factor by which memory inflates the variance of the mean rank, if it is evident. Two sorts."""
+    asked, values, n = unpack(StretchOptions, options), data[VALUE], data.shape[1]
+    scores, work = take(work, n)
+    ordered, work = take(work, n)
+    _rank(values, ordered, scores, work)
+    least, most, middle = ordered[0], ordered[n - 1], sorted_median(ordered)
+    if asked.of_spread:
+        for i in range(n):
+            scores[i] = abs(values[i] - middle) if values[i] != middle else 0.0
+        _rank(scores, ordered, scores, work)
+    variance = allow_for_time(data, data[SAMPLE], scores, asked.dependence, work).variance
+    # The scores are now without their annual cycle.
+    is_evident = dot(scores[1:], scores[: n - 1]) > (EVIDENT / np.sqrt(n) - 1 / n) * dot(scores, scores)
+    store(Stretch(np.sqrt(variance) if is_evident and variance > 1 else 1.0, least, most), out)
