@@ -74,10 +74,13 @@ def _times(view: View, x: Hashable, serial: Serial) -> Times | None:
 
 
 def _moments(times: list[Times]) -> list[Array]:
-    """The rank of each row's time among those of all samples. Rows without a time come last, one by one."""
+    """Numbers that put the rows of all samples in order of time. Rows without a time come last, one by one."""
     places = np.concatenate([each.places for each in times])
-    ranks = np.where(np.isnan(places), len(places) + np.arange(len(places)), np.unique(places, return_inverse=True)[1])
-    return np.split(ranks.astype(float), np.cumsum([len(each.places) for each in times[:-1]], dtype=int))
+    is_timed = np.isfinite(places)
+    if not is_timed.all():
+        beyond = np.abs(places[is_timed]).max(initial=1)
+        places = np.where(is_timed, places, beyond * np.arange(2, len(places) + 2))
+    return np.split(places, np.cumsum([len(each.places) for each in times[:-1]], dtype=int))
 
 
 class Sample(NamedTuple):

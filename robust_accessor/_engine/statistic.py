@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Annotated, Any, Literal, get_args
 
 import numpy as np
@@ -39,6 +40,7 @@ Level = Annotated[float, "{}", True]
 Difference = Annotated[float, "{}", False]
 
 
+@cache
 def fields_of(record: type) -> tuple[Field, ...]:
     """The fields of a kernel's output record. An integer is a count; ``Annotated[float, units]`` gives other units."""
     fields = []

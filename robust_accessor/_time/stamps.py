@@ -75,7 +75,8 @@ def kind_of(labels: pd.Index) -> Kind:
 
 
 def _is_cftime(labels: pd.Index) -> bool:
-    return len(labels) > 0 and isinstance(labels[0], getattr(sys.modules.get("cftime"), "datetime", ()))
+    model_date = getattr(sys.modules.get("cftime"), "datetime", ())
+    return labels.dtype == object and len(labels) > 0 and isinstance(labels[0], model_date)
 
 
 @dataclass(frozen=True)
@@ -136,9 +137,16 @@ class Stamps:
         naive = self.labels.tz_convert(None) if getattr(self.labels, "tz", None) else self.labels
         return naive.to_numpy().view(np.int64), TICKS_PER_SECOND[self.labels.unit]
 
+    @cached_property
+    def _whole_seconds(self) -> tuple[Array, Array]:
+        """And the ticks that are left. NumPy's `divmod` would take five times as long."""
+        ticks, rate = self.ticks
+        whole = ticks // rate
+        return whole, ticks - whole * rate
+
     def seconds_since(self, seconds: Array, ticks: Array | int = 0) -> Array:
         """Whole seconds are subtracted first: nanoseconds overflow after 292 years."""
-        whole, part = np.divmod(self.ticks[0], self.ticks[1])
+        whole, part = self._whole_seconds
         return (whole - seconds) + (part - ticks) / self.ticks[1]
 
     @cached_property
@@ -170,7 +178,7 @@ class Stamps:
             index, share = np.divmod(12 * (years - (np.floor(years.min()) - 1)) + MONTH_SLACK, months)
             return index, share / months
         starts = self.month_starts(months)
-        index = np.searchsorted(starts, self.ticks[0] // self.ticks[1], side="right") - 1
+        index = np.searchsorted(starts, self._whole_seconds[0], side="right") - 1
         return index, self.seconds_since(starts[index]) / np.diff(starts)[index]
 
     def clock_periods(self, seconds: int) -> Array:

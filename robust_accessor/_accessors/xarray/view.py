@@ -86,7 +86,11 @@ class ArrayView:
         dim = self._core[0]
         if dim not in self._obj.coords:
             for name, other in self._obj.coords.items():
-                if other.dims == (dim,) and kind_of(as_index(other)) in ("dates", "text dates"):
+                if (
+                    other.dims == (dim,)
+                    and other.dtype.kind not in "iuf"
+                    and kind_of(as_index(other)) in ("dates", "text dates")
+                ):
                     raise ValueError(
                         f"dimension {dim!r} only numbers its entries; pass x={name!r} to use that coordinate"
                     )

@@ -3,7 +3,7 @@
 from typing import Annotated, NamedTuple
 
 # The rows of the data. The samples follow one another, each in order of time. In pairs, the PARTNER's value takes the
-# place of the SAMPLE's number. MOMENT ranks the stamps and MONTH counts from 0 to 12, which stands for an unknown one.
+# place of the SAMPLE's number. MOMENT rises with time and MONTH counts from 0 to 12, which stands for an unknown one.
 VALUE, SAMPLE, MOMENT, MONTH = range(4)
 PARTNER = SAMPLE
 

@@ -16,6 +16,15 @@ def sweep_scratch(n: int, covariates: int, row_fields: int) -> int:
 
 
 @inline
+def _is_finite(columns: Table) -> bool:
+    gaps = 0
+    for column in range(len(columns)):
+        for i in range(columns.shape[1]):
+            gaps += not np.isfinite(columns[column, i])
+    return gaps == 0
+
+
+@inline
 def _find_complete(values: Values, columns: Table, start: int, sees: int, marks: Values, rows: Integers) -> int:
     """List the complete rows from `start` on, and count them. Times zero, all that is not finite becomes NaN."""
     for i in range(len(rows)):
@@ -84,13 +93,15 @@ def sweep_series(
     `covariates` has one entry for all lanes or one for each, and `options` likewise for segments.
     """
     width = 1 + covariates.shape[1]
+    # Covariates that many lanes share, such as the time, seldom have gaps. One look is then enough.
+    unchecked = 0 if len(covariates) == 1 < len(block) and _is_finite(covariates[0]) else covariates.shape[1]
     for lane in range(len(block)):
         values, columns = block[lane], covariates[min(lane, len(covariates) - 1)]
         for segment in range(len(starts)):
             start, size = starts[segment], stops[segment] - starts[segment]
             rows, rest = take_integers(work, size)
             results, rest = take(rest, size * max(row_fields, 1))
-            n = _find_complete(values, columns, start, sees, results, rows)
+            n = _find_complete(values, columns[:unchecked], start, sees, results, rows)
             if row_fields == 0:
                 out[lane, segment, -1] = n
             if n < min_count:

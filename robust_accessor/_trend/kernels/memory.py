@@ -6,7 +6,7 @@ The manual's page on the default trend test gives the formulas, and benchmarks/c
 
 import numpy as np
 
-from ..._numerics.arrays import Values, integer, unsigned
+from ..._numerics.arrays import Values, unsigned
 from ..._numerics.compiling import inline, lean
 from ..._numerics.elementary import squared
 from ..._numerics.scratch import take
@@ -108,12 +108,22 @@ def _ar1_inflation(r: float, n: float, most_caution: float) -> float:
     return (1 + rho) / (1 - rho)
 
 
+@inline
+def _block_inflation(variance: float, of_double_blocks: float, squares: float, blocks: float) -> float:
+    """The factor if the sums over so many blocks are AR(1) noise, from the `_block_variance` of one and of two."""
+    correlation = of_double_blocks / variance - 1  # of neighbouring blocks
+    return variance / squares * _ar1_inflation(correlation, blocks, BLOCK_CAUTION)
+
+
 @lean
-def _block_inflation(totals: Values, squares: float, length: int) -> float:
-    """The factor if sums over blocks of this length are AR(1) noise."""
-    variance = _block_variance(totals, length)
-    correlation = _block_variance(totals, 2 * length) / variance - 1  # of neighbouring blocks
-    return variance / squares * _ar1_inflation(correlation, (len(totals) - 1) / length, BLOCK_CAUTION)
+def _long_block_inflation(scores: Values, squares: float, length: int, work: Values) -> float:
+    n = len(scores)
+    totals, total = take(work, n + 1)[0], 0.0
+    totals[0] = 0.0
+    for i in range(n):
+        total += scores[i]
+        totals[unsigned(i + 1)] = total
+    return _block_inflation(_block_variance(totals, length), _block_variance(totals, 2 * length), squares, n / length)
 
 
 @lean
@@ -128,17 +138,15 @@ def series_inflation(scores: Values, work: Values) -> float:
     squares = dot(scores, scores)
     if n < MIN_LENGTH or squares == 0:
         return 1.0
-    singles = _ar1_inflation(dot(scores[1:], scores[: n - 1]) / squares, float(n), SINGLE_CAUTION)
+    lag1 = dot(scores[1:], scores[: n - 1])
+    singles = _ar1_inflation(lag1 / squares, float(n), SINGLE_CAUTION)
     if n < 2 * MIN_LENGTH:
         return singles
-    totals, total = take(work, n + 1)[0], 0.0
-    totals[0] = 0.0
-    for i in range(n):
-        total += scores[i]
-        totals[unsigned(i + 1)] = total
-    pairs = _block_inflation(totals, squares, integer(2))
+    # The variances of blocks of 2 and of 4 follow from the first three lags, whose sums run on vector units.
+    lag2, lag3 = dot(scores[2:], scores[: n - 2]), dot(scores[3:], scores[: n - 3])
+    pairs = _block_inflation(squares + lag1, squares + 1.5 * lag1 + lag2 + 0.5 * lag3, squares, n / 2)
     length = int(n / BLOCKS + 0.5)
-    blocks = _block_inflation(totals, squares, length) if length > 2 else pairs
+    blocks = _long_block_inflation(scores, squares, length, work) if length > 2 else pairs
     return max(singles, PAIR_DISCOUNT * pairs, blocks * blocks / (2 * singles))
 
 
