@@ -177,6 +177,4 @@ class RowDropping(Cleaning[Same]):
         if judge.follows_order or method == "adjusted_boxplot" or transform or not correct:
             return self._without(judge.apply(rules.FLAG, view))
         watch = TailWatch("drop_outliers", judge.scoring, method_limits(method, options), options, view.column_names)
-        flags = judge.apply(watch.watched(rules.FLAG), view)
-        watch.warn()
-        return self._without(flags)
+        return self._without(watch.after(judge.apply(watch.watched(rules.FLAG), view)))

@@ -18,6 +18,7 @@ from .kernels.records import BOTH_SIDES, LOWER_SIDE, UPPER_SIDE, ClipOptions
 LEAST_SHARE, LEAST_COUNT = 0.015, 3  # of the values in a tail. Normal data lose a tenth of that share
 MANY_SPIKES = 0.04  # of the values. The Hampel filter takes under half of this from normal noise
 HEAVY_LOSS = 0.2  # a rule that takes more than this share warns, skew or not, unless it takes only distant errors
+NEAR_MAJORITY, MANY_KINDS = 0.45, 10  # so many values, of so many sizes, are a second population and no errors
 NEAR = 3  # thresholds, within which a value is no distant error
 SAMPLE = 4096  # values of each column, or of a whole cube, that are looked at
 FEWEST_SERIES = 8  # cells or groups that such a sample comes from
@@ -28,7 +29,7 @@ FINDINGS = {  # for the warning: where values were taken, what that says, and a 
     LOWER_SIDE: (" from the lower tail", SKEWED, "use "),
     BOTH_SIDES: (
         "",
-        "Much of that lies near the limits, so it looks like data rather than errors",
+        "Those values are so many, or lie so near the limits, that they look like data rather than errors",
         "set min_scale=, or use ",
     ),
 }
@@ -204,7 +205,8 @@ class TailWatch(Watch):
         share = sum(taken.values()) / max(len(ordered), 1)
         if not tails and share > HEAVY_LOSS and self.options.upper >= 2:  # narrower limits are meant to take much
             near = sum(np.count_nonzero((side * ordered > 1) & (side * ordered <= NEAR)) for side in taken)
-            if near >= max(LEAST_COUNT + 2, LEAST_SHARE * len(ordered)):
+            is_population = share > NEAR_MAJORITY and len(np.unique(ordered[np.abs(ordered) > 1])) >= MANY_KINDS
+            if is_population or near >= max(LEAST_COUNT + 2, LEAST_SHARE * len(ordered)):
                 tails = [Tail(column, BOTH_SIDES, share)]
         self.tails += tails
 

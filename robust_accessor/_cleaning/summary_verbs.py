@@ -102,9 +102,7 @@ class AllSummaries(Summaries[Reduced, Record]):
             return self._summarise(clipped_stats(options), dim, columns, axis)
         view = self._summary_view(dim, columns, axis)
         watch = TailWatch("sigma_clipped_stats", SCORE, clip_limits(options), options, view.column_names)
-        record = view.reduce(watch.watched_summary(clipped_stats(options)))
-        watch.warn()
-        return record
+        return watch.after(view.reduce(watch.watched_summary(clipped_stats(options))))
 
     @documented(CLIPPING, MEASUREMENTS)
     def limits(

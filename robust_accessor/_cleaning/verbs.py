@@ -104,9 +104,7 @@ class Replacing(Verbs, Generic[Same]):
         if transform or not correct or lower is not None or upper is not None:  # the caller has chosen the limits
             return view.transform(rule, applied)
         watch = TailWatch("sigma_clip", rules.SCORE, statistic, options, view.column_names)
-        cleaned = view.transform(watch.watched(rule), applied)
-        watch.warn()
-        return cleaned
+        return watch.after(view.transform(watch.watched(rule), applied))
 
     @documented(TRIM, CLIPPING, MEASUREMENTS)
     def winsorize(
@@ -254,6 +252,4 @@ class Replacing(Verbs, Generic[Same]):
         if transform or not correct:  # the caller has chosen the limits
             return view.transform(rules.on_scale(rule, options.in_logs), statistic, segments=around)
         watch = PeakWatch("hampel", rules.SCORE, clip_limits(options), options, view.column_names)
-        despiked = view.transform(watch.watched(rule), statistic, segments=around)
-        watch.warn()
-        return despiked
+        return watch.after(view.transform(watch.watched(rule), statistic, segments=around))

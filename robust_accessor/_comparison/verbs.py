@@ -1,20 +1,20 @@
 """Differences between groups or periods."""
 
-import warnings
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import replace
 from statistics import NormalDist
 from typing import Any, Generic, Literal
 
 import numpy as np
 
-from .._engine.statistic import Array, Statistic, fields_of
+from .._engine.statistic import Statistic, fields_of
 from .._interface.docstrings import documented
 from .._interface.view import Axis, Columns, Dims, Record, Second, Verbs, View
 from .._settings.checks import choice, listing, number
-from .kernels.records import Anova, ComparisonOptions, Contrast, Dependence
+from .kernels.records import TRIMMED_AWAY, Anova, ComparisonOptions, Contrast, Dependence
 from .kernels.shifts import median_shift, paired_shift
 from .kernels.trimmed import paired_yuen, welch_anova, yuen
+from .missing_tests import FTest, NoSpread
 from .pairs import compare_groups
 from .samples import SERIAL, Serial, checked_serial, group_codes, in_time, serial_name
 
@@ -39,38 +39,17 @@ def _options(share: float, level: float, dependence: Dependence) -> ComparisonOp
     return ComparisonOptions(share, alpha, -NormalDist().inv_cdf(alpha / 2), dependence)
 
 
-def _contrast(method: Method, share: float, level: float, dependence: Dependence, *, is_paired: bool) -> Statistic:
+def _contrast(
+    method: Method, share: float, level: float, dependence: Dependence, watch: NoSpread, *, is_paired: bool
+) -> Statistic:
     options = _options(share, level, dependence)
     attrs: dict[str, str | float] = {"method": method, "level": float(level), "serial": serial_name(dependence)}
     if method == "yuen":
         attrs["share"] = options.share
     attrs["samples"] = "paired" if is_paired else "independent"
     sees: Literal["finite", "infinite"] = "finite" if is_paired else "infinite"
-    return Statistic(KERNELS[method][is_paired], CONTRAST, options, "series", sees, COSTS[method], attrs=attrs)
-
-
-@dataclass
-class _FTest:
-    """Completes the records, and notes whether some have values but no test. Lazy results have none yet."""
-
-    is_lacking: bool = False
-
-    def finish(self, out: Array) -> None:
-        from scipy.special import fdtrc
-
-        record = Anova(*np.moveaxis(out[..., : len(ANOVA)], -1, 0))
-        out[..., Anova._fields.index("pvalue")] = fdtrc(record.df1, record.df2, record.statistic)
-        if (np.isnan(record.statistic) & (out[..., -1] > 0)).any():
-            self.is_lacking = True
-
-    def warn(self, single_rows: list[Hashable]) -> None:
-        if self.is_lacking:
-            example = f" ({listing(single_rows, 5)}: one row)" if single_rows else ""
-            warnings.warn(
-                f"anova gives NaN where there is only one group, or a group has no spread once trimmed{example}; "
-                "leave such groups out, or compare the others with difference",
-                stacklevel=3,
-            )
+    statistic = Statistic(KERNELS[method][is_paired], CONTRAST, options, "series", sees, COSTS[method], attrs=attrs)
+    return replace(statistic, finish=watch.finish, width=TRIMMED_AWAY + 1)
 
 
 class Comparison(Verbs, Generic[Record]):
@@ -156,12 +135,13 @@ class Comparison(Verbs, Generic[Record]):
         serial = checked_serial(serial, dim, x)
         subjects = None if isinstance(paired, bool | np.bool_) else paired
         is_paired = subjects is not None or bool(paired)
+        watch = NoSpread()
         if by is not None:
             view = self._view_by(other, by, [x, subjects], dim, columns, axis)
             dependence, (sample,) = in_time([view], x, serial)
-            statistic = _contrast(method, share, level, dependence, is_paired=is_paired)
+            statistic = _contrast(method, share, level, dependence, watch, is_paired=is_paired)
             pairing = is_paired if subjects is None else view.labels(subjects, "paired")
-            return compare_groups(view, statistic, sample, view.labels(by, "by"), pairing, adjusts=adjusts)
+            return watch.after(compare_groups(view, statistic, sample, view.labels(by, "by"), pairing, adjusts=adjusts))
         if other is None:
             raise TypeError("difference needs a second sample, or groups of rows from by=")
         if subjects is not None:
@@ -170,16 +150,16 @@ class Comparison(Verbs, Generic[Record]):
         if is_paired:
             view = self._view(dim, columns, axis, roles=[x, other], along=along)
             dependence, (sample,) = in_time([view], x, serial)
-            statistic = _contrast(method, share, level, dependence, is_paired=True)
-            return view.reduce(statistic, [view.matched(other, "other", x), *sample.covariates], sample.segments)
+            statistic = _contrast(method, share, level, dependence, watch, is_paired=True)
+            partner = view.matched(other, "other", x)
+            return watch.after(view.reduce(statistic, [partner, *sample.covariates], sample.segments))
         view, second_view = self._views(other, dim, columns, axis, roles=[x], along=along)
         dependence, (first, second) = in_time([view, second_view], x, serial)
-        statistic = _contrast(method, share, level, dependence, is_paired=False)
+        statistic = _contrast(method, share, level, dependence, watch, is_paired=False)
         if not dependence.along_time:
-            return view.reduce(statistic, second=Second(second_view))
-        return view.reduce(
-            statistic, first.covariates, first.segments, Second(second_view, second.covariates, second.segments)
-        )
+            return watch.after(view.reduce(statistic, second=Second(second_view)))
+        in_order = Second(second_view, second.covariates, second.segments)
+        return watch.after(view.reduce(statistic, first.covariates, first.segments, in_order))
 
     @documented(COMPARING)
     def anova(
@@ -237,13 +217,11 @@ class Comparison(Verbs, Generic[Record]):
         if len(names) < 2:
             raise ValueError(f"by= must give at least 2 groups, not {len(names)}: {listing(names) or 'none'}")
         dependence, (sample,) = in_time([view], x, serial)
-        options, test = _options(share, 0.95, dependence), _FTest()
+        options, test = _options(share, 0.95, dependence), FTest(names[np.bincount(codes[codes >= 0]) == 1].tolist())
         attrs: dict[str, str | float] = {"share": options.share, "serial": serial_name(dependence)}
         statistic = Statistic(
             welch_anova, ANOVA, options, "series", "infinite", COSTS["yuen"], finish=test.finish, attrs=attrs
         )
         groups = np.where(codes < 0, np.nan, codes)
-        keys = codes * (2.0 * len(codes)) + sample.covariates[0] if dependence.along_time else codes
-        record = view.reduce(statistic, [groups, *sample.covariates], view.segments.sorted_by(keys))
-        test.warn(names[np.bincount(codes[codes >= 0]) == 1].tolist())
-        return record
+        keys = np.argsort(np.lexsort((sample.covariates[0], codes))) if dependence.along_time else codes
+        return test.after(view.reduce(statistic, [groups, *sample.covariates], view.segments.sorted_by(keys)))

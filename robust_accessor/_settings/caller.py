@@ -3,7 +3,9 @@
 import inspect
 import warnings
 from abc import ABC, abstractmethod
+from typing import TypeVar
 
+T = TypeVar("T")
 PACKAGE = __name__.partition(".")[0]
 
 
@@ -27,10 +29,11 @@ class Watch(ABC):
     def message(self) -> str | None:
         """What has been found so far, if anything."""
 
-    def warn(self) -> None:
-        """For the verb to call before it returns."""
+    def after(self, result: T) -> T:
+        """For the verb to pass its result through."""
         self.has_returned = True
         self.warn_if_late()
+        return result
 
     def warn_if_late(self) -> None:
         """To be called after each finding."""

@@ -110,9 +110,7 @@ class Smoothing(Verbs, Generic[Same, Record]):
         statistic = Statistic(lowess, (Field("smooth"),), options, "rows", cost=cost, attrs=attrs)
         dry = DrySeries(iterations)
         rule = Rule(dry.pass_smooth, ("smooth",), "fitted")
-        smooth = view.transform(rule, statistic, [positions], view.segments.sorted_by(positions))
-        dry.warn()
-        return smooth
+        return dry.after(view.transform(rule, statistic, [positions], view.segments.sorted_by(positions)))
 
     @documented(ALONG_TIME)
     def decompose(
@@ -187,9 +185,7 @@ class Smoothing(Verbs, Generic[Same, Record]):
         segments = view.segments.sorted_by(clock.times)
         statistic, steps = plan_decomposition(clock, segments, period, seasonal, trend, iterations)
         dry = DrySeries(iterations)
-        components = view.per_row(replace(statistic, finish=dry.pass_components), [steps], segments)
-        dry.warn()
-        return components
+        return dry.after(view.per_row(replace(statistic, finish=dry.pass_components), [steps], segments))
 
     @documented(ALONG_TIME)
     def anomalies(

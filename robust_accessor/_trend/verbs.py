@@ -150,9 +150,7 @@ class Trend(Verbs, Generic[Record]):
             exact=exact,
             relative=relative,
         )
-        record = prepared.record()
-        prepared.level_pairs.warn()
-        return record
+        return prepared.level_pairs.after(prepared.record())
 
 
 class Changepoint(Verbs, Generic[Record]):

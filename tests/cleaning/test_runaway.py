@@ -72,3 +72,9 @@ def test_a_lazy_result_warns_once_when_it_is_computed(verb, message, rng):
     with pytest.warns(UserWarning, match=message) as caught:
         lazy.compute()
     assert len(caught) == 1
+
+
+def test_taking_nearly_half_of_the_prices_is_never_silent():
+    prices = data("openintro", "mariokart")["start_pr"]
+    with pytest.warns(UserWarning, match="sigma_clip took about 47%"):
+        prices.robust.sigma_clip()

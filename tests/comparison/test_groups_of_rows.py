@@ -101,3 +101,17 @@ def test_xarray_gives_the_same_numbers_lazily_and_can_save_them(verb, df, tmp_pa
 def test_bad_input_is_named(call, error, words, df):
     with pytest.raises(error, match=words):
         call(df)
+
+
+def test_a_group_that_is_trimmed_to_one_value_is_a_known_level(rng):
+    young = np.r_[rng.poisson(14, 10), rng.poisson(9, 10), [0] * 9, 3]
+    table = pd.DataFrame({"dose": np.repeat([0, 1, 2], 10), "young": young})
+    nearly_equal = table.assign(young=young + 1e-7 * rng.normal(size=30))
+    assert_allclose(table.robust.anova("young", by="dose"), nearly_equal.robust.anova("young", by="dose"), 1e-4)
+
+
+def test_samples_that_are_mostly_zero_say_why_they_have_no_test():
+    table = pd.DataFrame({"boy": [0, 1] * 20, "cigarettes": [0] * 36 + [5, 10, 20, 20]})
+    with pytest.warns(UserWarning, match="share=0 compares the means"):
+        assert np.isnan(table.robust.difference("cigarettes", by="boy")["pvalue"])
+    assert table.robust.difference("cigarettes", by="boy", share=0)["pvalue"] > 0.5

@@ -32,6 +32,9 @@ class Contrast(NamedTuple):
     n2: int
 
 
+TRIMMED_AWAY = len(Contrast._fields)  # the output after these is 1 if trimming has left no spread, and so no test
+
+
 class Anova(NamedTuple):
     statistic: Ratio
     df1: Ratio

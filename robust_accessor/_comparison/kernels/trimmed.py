@@ -15,7 +15,9 @@ from ..._summaries.kernels.location import untrimmed
 from ..._summaries.kernels.ordered import mean
 from ..._summaries.kernels.records import Trimming
 from .dependence import Allowance, allow_for_time, degrees_left, dependence_scratch, sample_end
-from .records import PARTNER, SAMPLE, VALUE, Anova, ComparisonOptions, Contrast
+from .records import PARTNER, SAMPLE, TRIMMED_AWAY, VALUE, Anova, ComparisonOptions, Contrast
+
+EXACT = 1e-6  # stands in for an error of 0, in units of the smallest other one
 
 
 def _scratch(n: int) -> int:
@@ -83,6 +85,7 @@ def yuen(data: Table, options: Values, out: Values, work: Values) -> None:
     difference, error = first.value - second.value, hypot(first.error, second.error)
     if not 1e-300 < error < np.inf:
         store(Contrast(difference, np.nan, np.nan, np.nan, n1, n - n1), out)
+        out[TRIMMED_AWAY] = error == 0
         return
     first_part, second_part = squared(first.error / error), squared(second.error / error)
     degrees = 1 / (squared(first_part) / first.degrees + squared(second_part) / second.degrees)
@@ -105,6 +108,7 @@ def paired_yuen(data: Table, options: Values, out: Values, work: Values) -> None
     difference, unit = first.value - second.value, hypot(first.error, second.error)
     store(Contrast(difference, np.nan, np.nan, np.nan, n, n), out)
     if not 1e-300 < unit < np.inf:
+        out[TRIMMED_AWAY] = unit == 0
         return
     for i in range(n):
         scores[i] = (scores[i] - others[i]) / unit
@@ -128,21 +132,26 @@ def welch_anova(data: Table, options: Values, out: Values, work: Values) -> None
     means, work = take(work, n)
     weights, work = take(work, n)
     degrees, work = take(work, n)
-    k = start = 0
-    unit = 1.0
+    errors, unit = weights, np.inf
+    k = start = exact = 0
     while start < n:
         stop = sample_end(data[SAMPLE], start)
         group = _trim(data[VALUE, start:stop], asked.share, scores[start:stop], work)
-        if not 1e-300 < group.error < np.inf:
+        if not group.error < np.inf:
             return
-        if k == 0:
-            unit = group.error
-        means[k], weights[k], degrees[k] = group.value, squared(unit / group.error), group.degrees
-        _multiply(scores[start:stop], 1 / unit)
+        means[k], errors[k], degrees[k] = group.value, group.error, group.degrees
+        if group.error > 1e-300:
+            unit = min(unit, group.error)
+        else:
+            exact += 1
         k += 1
         start = stop
-    if k < 2:
+    # One group that trimming leaves without spread is a known level, against which the others are tested. Two would differ for certain.
+    if k < 2 or exact > 1:
         return
+    _multiply(scores, 1 / unit)
+    for j in range(k):
+        weights[j] = 1 / squared(errors[j] / unit if errors[j] > 1e-300 else EXACT)
     total = add_up(weights[:k])
     center = dot(weights[:k], means[:k]) / total
     between = looseness = 0.0
