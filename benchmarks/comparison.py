@@ -8,12 +8,14 @@ from scipy import stats
 
 from robust_accessor import robust
 
-from .harness import Race, Row, agree
+from .harness import Race, Row, agree, near
 
 
 def two_periods(rng, cells=100_000):
     time = pd.date_range("1961", periods=60, freq="YS")
-    cube = xr.DataArray(rng.normal(size=(60, cells)), {"time": time}, ("time", "cell"))
+    cube = xr.DataArray(
+        rng.standard_t(rng.choice([3, 10, 100]), (60, near(rng, cells))), {"time": time}, ("time", "cell")
+    )
     first, second = cube[:30], cube[30:]
     peer = partial(stats.ttest_ind, first.to_numpy(), second.to_numpy(), trim=0.2, equal_var=False)
 

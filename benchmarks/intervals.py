@@ -6,10 +6,11 @@ from scipy import stats
 
 from robust_accessor import robust
 
-from .harness import Race, Row, agree
+from .harness import Race, Row, agree, near
 
 
 def grouped_mad(rng, groups=200, size=200):
+    groups, size = near(rng, groups), near(rng, size)
     values = rng.lognormal(size=(groups, size))
     df = pd.DataFrame({"key": np.repeat(np.arange(groups), size), "v": values.ravel()})
 

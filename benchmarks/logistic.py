@@ -8,7 +8,7 @@ from scipy.optimize import curve_fit, least_squares
 
 from robust_accessor import robust
 
-from .harness import Race, Row, agree
+from .harness import Race, Row, agree, near
 
 PREDICTORS = (
     lambda rng, n: rng.normal(size=n),
@@ -17,10 +17,6 @@ PREDICTORS = (
     lambda rng, n: rng.uniform(20, 80, n),
     lambda rng, n: 1.0 * (rng.random(n) < 0.3),
 )
-
-
-def near(rng, size):
-    return round(size * rng.uniform(0.85, 1.15))
 
 
 def logit(rng, n, limits):

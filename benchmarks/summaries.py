@@ -9,26 +9,32 @@ from scipy import stats
 
 from robust_accessor import robust
 
-from .harness import Race, Row, agree, in_r
+from .harness import Race, Row, agree, in_r, near
+
+
+def draw(rng, *sizes):
+    """Values with light or heavy tails, or skewed ones, in an array of about this shape."""
+    distribution = (rng.normal, rng.laplace, partial(rng.standard_t, 3), partial(rng.gamma, 3))[rng.integers(4)]
+    return distribution(size=[near(rng, size) for size in sizes])
 
 
 def long_mad(rng):
     import polars as pl
 
-    values = rng.normal(size=10**7)
+    values = draw(rng, 10**7)
     s, theirs = pd.Series(values), pl.Series(values)
     return Race(lambda: s.robust.mad(), lambda: (theirs - theirs.median()).abs().median(), agree)
 
 
 def short_mad(rng):
-    s = pd.Series(rng.normal(size=100))
+    s = pd.Series(draw(rng, 100))
     return Race(lambda: s.robust.mad(), partial(stats.median_abs_deviation, s.to_numpy()), agree)
 
 
 def cube_mad(rng):
     import reducers
 
-    values = rng.normal(size=(40, 250_000))
+    values = draw(rng, 40, 250_000)
     ours = partial(robust(xr.DataArray(values, dims=("time", "cell"))).mad, dim="time")
     return Race(ours, lambda: reducers.median(np.abs(values - reducers.median(values, axis=0)), axis=0), agree)
 
@@ -36,7 +42,8 @@ def cube_mad(rng):
 def grouped_mad(rng):
     import polars as pl
 
-    df = pd.DataFrame({"key": rng.integers(0, 50_000, 5 * 10**6), "v": rng.normal(size=5 * 10**6)})
+    values = draw(rng, 5 * 10**6)
+    df = pd.DataFrame({"key": rng.integers(0, near(rng, 50_000), len(values)), "v": values})
     theirs, mad = pl.from_pandas(df), (pl.col("v") - pl.col("v").median()).abs().median()
     return Race(
         lambda: df.robust.groupby("key").mad(),
@@ -46,14 +53,15 @@ def grouped_mad(rng):
 
 
 def trimmed_mean(rng):
-    s = pd.Series(rng.normal(size=10**7))
+    s = pd.Series(draw(rng, 10**7))
     return Race(robust(s).trimmed_mean, partial(stats.trim_mean, s.to_numpy(), 0.1), agree)
 
 
 def sigma_clip(rng, shape):
     from astropy.stats import sigma_clip
 
-    da = xr.DataArray(rng.normal(size=shape) + 20 * (rng.random(shape) < 0.01))
+    values = draw(rng, *shape)
+    da = xr.DataArray(values + 20 * (rng.random(values.shape) < 0.01))
     peer = partial(sigma_clip, da.values, stdfunc="mad_std", maxiters=None, axis=0 if len(shape) > 1 else None)
 
     def check(ours, theirs):
@@ -65,7 +73,7 @@ def sigma_clip(rng, shape):
 def hampel(rng):
     from hampel_filter import hampel
 
-    s = pd.Series(rng.standard_t(3, 10**6))
+    s = pd.Series(draw(rng, 10**6))
 
     def check(ours, theirs):
         flags = robust(s).outliers("hampel", window=100, correct=False)
@@ -76,7 +84,7 @@ def hampel(rng):
 
 
 def pairwise(rng, verb, call):
-    s = pd.Series(rng.gamma(3, size=10**6))
+    s = pd.Series(rng.gamma(rng.uniform(2, 6), size=near(rng, 10**6)))
     return Race(getattr(robust(s), verb), partial(in_r, "robustbase", call, s), partial(agree, rtol=1e-6))
 
 

@@ -5,6 +5,7 @@ python -m benchmarks.calibration [SERIES [SEED]]
 
 import sys
 import warnings
+from itertools import product
 
 import numpy as np
 
@@ -94,6 +95,23 @@ def other_tests():
         da = robust(series(n, freq, KINDS[name], step, SHAPES["step"], 0.5))
         shares = [found(da.changepoint()), found(da.changepoint(season=None, serial=None))]
         row(f"`changepoint`: {name}, {n} {UNITS[freq]}, {f'a step of {step}' if step else 'no step'}", shares)
+    several = {"two steps": lambda t: 1.0 * (t > 0.3) + (t > 0.7), "up and down": lambda t: 1.0 * (t > 0.3) - (t > 0.7)}
+    for (name, shape), n, step in product(several.items(), (40, 120), (3, 10)):
+        da = robust(series(n, "YS", {"rho": 0.4}, step, shape, 0.2))
+        shares = [found(da.changepoint()), found(da.changepoint(season=None, serial=None))]
+        row(f"`changepoint`: AR(0.4), {n} years, {name}, each of {step}", shares)
+
+
+def rounded_values():
+    cases = list(product((100, 500), (0.3, 1)))
+    header("Rounded values", "Interval", [f"{n} years, a rise of {rise}" for n, rise in cases])
+    for quantile, serial in product((None, 0.9), ("ar1", None)):
+        shares = []
+        for n, rise in cases:
+            values = series(n, "YS", {}, rise, share=0.1)
+            result = robust((values + rng.random(values.shape[1])).round()).trend(quantile=quantile, serial=serial)
+            shares.append(((result.slope_low <= rise / (n - 1)) & (result.slope_high >= rise / (n - 1))).mean())
+        row(f"`trend(quantile={quantile}, serial={serial!r})`", shares)
 
 
 count = int(sys.argv[1]) if len(sys.argv) > 1 else 20_000
@@ -103,3 +121,4 @@ false_alarms()
 detection()
 published_allowances()
 other_tests()
+rounded_values()

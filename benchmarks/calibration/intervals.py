@@ -4,6 +4,8 @@ python -m benchmarks.calibration.intervals [SAMPLES [LEVEL [SIZE ...]]]
 """
 
 import sys
+from functools import partial
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -11,6 +13,8 @@ from scipy import stats
 
 from robust_accessor import robust
 from robust_accessor._summaries.by_name import NAMES
+
+from .noise import ar1, on_dates
 
 # Each is a quantile function. The corrections were fitted on other samples, and mostly on the first three.
 DISTRIBUTIONS = {
@@ -35,6 +39,20 @@ def misses(summary, population, samples, level=0.95, **options):
     return (~(ends["low"] <= truth)).mean(), (ends["high"] < truth).mean()
 
 
+def along_time(rng, count, resamples):
+    print("\nPer cent covered along time, and with `serial=None`\n")
+    cases = list(product((30, 120), (0.3, 0.6, 0.8)))
+    print(f"| Summary | {' | '.join(f'{n} years of AR({rho})' for n, rho in cases)} |\n|---|{'--:|' * len(cases)}")
+    for summary, truth in {"median": 0, "trimmed_mean": 0, "mad": stats.norm.ppf(0.75)}.items():
+        cells = []
+        for n, rho in cases:
+            interval = partial(robust(on_dates(ar1(rng, n, count, rho), cycle=0)).interval, summary, dim="time")
+            records = (interval(resamples=resamples, serial=serial) for serial in ("auto", None))
+            default, textbook = (100 * ((each.low <= truth) & (each.high >= truth)).mean().item() for each in records)
+            cells.append(f"{default:.0f} ({textbook:.0f})")
+        print(f"| `{summary}` | {' | '.join(cells)} |", flush=True)
+
+
 def main(count=2000, level=0.95, sizes=(20, 50), summaries=NAMES, resamples=400):
     rng = np.random.default_rng(2027)
     grid = (np.arange(POPULATION) + 0.5) / POPULATION
@@ -48,6 +66,7 @@ def main(count=2000, level=0.95, sizes=(20, 50), summaries=NAMES, resamples=400)
             shares = [1 - sum(misses(summary, population, each, level, resamples=resamples)) for each in samples]
             cells.append(", ".join(f"{100 * share:.1f}" for share in shares))
         print(f"| `{summary}` | {' | '.join(cells)} |", flush=True)
+    along_time(rng, count, resamples)
 
 
 if __name__ == "__main__":

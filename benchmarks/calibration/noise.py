@@ -15,6 +15,7 @@ SHAPES = {
     "saturating": lambda t: 1 - np.exp(-6 * t),
     "S-shaped": lambda t: 1 / (1 + np.exp(-20 * (t - 0.5))),
     "step": lambda t: 1.0 * (t > 0.5),
+    "two steps": lambda t: 0.5 * (t > 0.3) + 0.5 * (t > 0.7),
 }
 # These played no part in choosing the constants.
 OTHER_SHAPES = {

@@ -146,7 +146,7 @@ def welch_anova(data: Table, options: Values, out: Values, work: Values) -> None
             exact += 1
         k += 1
         start = stop
-    # One group that trimming leaves without spread is a known level, against which the others are tested. Two would differ for certain.
+    # One group that trimming leaves without spread is a known level for the others. Two would differ for certain.
     if k < 2 or exact > 1:
         return
     _multiply(scores, 1 / unit)
