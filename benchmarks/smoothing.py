@@ -8,13 +8,9 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from .harness import Race, Row, agree
+from .harness import Race, Row, agree, near
 
 PEER_CELLS = 20
-
-
-def _near(rng, size):
-    return int(size * rng.uniform(0.85, 1.15))
 
 
 def _noise(rng, shape):
@@ -40,15 +36,15 @@ def _check_smooth(x, first, ours, theirs):
 
 
 def long_lowess(rng):
-    x = np.sort(rng.uniform(0, 10, _near(rng, 100_000)))
+    x = np.sort(rng.uniform(0, 10, near(rng, 100_000)))
     y = np.sin(x) + _noise(rng, len(x))
     series, model = pd.Series(y, x), _fastlowess(x, parallel=True)()
     return Race(series.robust.lowess, lambda: model.fit(x, y).y, partial(_check_smooth, x, y))
 
 
 def many_lowess(rng):
-    x = np.arange(float(_near(rng, 200)))
-    table = np.sin(x / 30) + _noise(rng, (_near(rng, 2000), len(x)))
+    x = np.arange(float(near(rng, 200)))
+    table = np.sin(x / 30) + _noise(rng, (near(rng, 2000), len(x)))
     cube, new_model = xr.DataArray(table, {"time": x}, ("cell", "time")), _fastlowess(x, parallel=False)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
 
@@ -66,7 +62,7 @@ def many_lowess(rng):
 def decompose(rng):
     from statsmodels.tsa.seasonal import STL
 
-    months, cells = _near(rng, 480), _near(rng, 1000)
+    months, cells = near(rng, 480), near(rng, 1000)
     steps = np.arange(months)[:, None]
     table = 3 * np.sin(steps * np.pi / 6) + steps / 200 + _noise(rng, (months, cells))
     cube = xr.DataArray(table, {"time": pd.date_range("1980", periods=months, freq="MS")}, ("time", "cell"))

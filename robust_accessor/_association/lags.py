@@ -10,6 +10,7 @@ import xarray as xr
 from .._engine.segments import Segments
 from .._engine.statistic import Array
 from .._interface.view import View
+from .._time.axes import unpacked
 from .._time.stamps import DAY, Stamps, is_time
 
 SHORTEST_MONTH = 27.9 * DAY
@@ -18,7 +19,7 @@ OFF_THE_GRID = 0.25  # of a step; daylight saving and wandering stamps stay with
 
 def _step_numbers(labels: pd.Index) -> Array:
     """Each stamp's place on the regular grid of all, or NaN if it is missing."""
-    stamps = Stamps(labels)
+    stamps = Stamps(unpacked(labels))
     times = stamps.positions
     distinct = np.unique(times[stamps.present])
     if len(distinct) < 2:

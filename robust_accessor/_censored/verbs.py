@@ -15,6 +15,7 @@ from .._interface.view import Axis, Columns, Dims, Record, Verbs
 from .._settings.checks import choice
 from .kernels.estimates import CensoredStats, kaplan_meier, order_regression
 
+FEWEST_BLANKS = 3  # fewer may be lost samples
 METHODS = {"km": (kaplan_meier, 3), "ros": (order_regression, 15)}  # each with its cost
 
 
@@ -32,6 +33,12 @@ def _with_checked_flags(
         raise ValueError(
             f"censored must be True where a value is only an upper limit and False elsewhere, not {flags[others][0]:g}"
         )
+    if (is_blank := values != values).any() and not is_blank.all():
+        is_flagged = np.broadcast_to(flags == 1, values.shape)
+        if np.count_nonzero(is_flagged) >= FEWEST_BLANKS and is_blank[is_flagged].all():
+            raise ValueError(
+                "every censored row has a missing value, and would be left out; put its detection limit there"
+            )
     return run.reduce(statistic, values, segments, [flags], core)
 
 

@@ -59,6 +59,18 @@ def _apply_with_floor(
     return run.transform(rule, floored, values, around, [floors], core)
 
 
+def _in_order_of_dates(view: View) -> Segments:
+    """The groups, sorted if their times are out of order. Times that repeat belong to several series, and stay."""
+    groups = view.segments
+    labels = view.clock()
+    if labels is None or labels.is_monotonic_increasing or labels.is_monotonic_decreasing or labels.hasnans:
+        return groups
+    positions = Stamps(labels).positions
+    in_order = groups.sorted_by(positions)
+    repeats = np.flatnonzero(np.diff(positions[in_order.rows(len(positions))[: in_order.end]]) == 0) + 1
+    return in_order if np.isin(repeats, in_order.starts).all() else groups
+
+
 def plan_hampel(
     view: View, rule: Rule, window: Window, x: Hashable, options: ClipOptions, replacement: int = WITH_MEDIAN
 ) -> tuple[Rule, Statistic, Segments]:
@@ -70,6 +82,8 @@ def plan_hampel(
         if not stamps.present.all():
             raise ValueError(f"{stamps.name!r} has missing stamps, whose rows have no neighbours; drop those rows")
         groups = groups.sorted_by(stamps.positions)
+    elif closed is None:
+        groups = _in_order_of_dates(view)
     around = windows(groups, window, lambda: view.time(x), center=True, min_periods=1, closed=closed)
 
     in_windows = WindowOptions(options._replace(tie_rule=False), replacement)  # the floor takes the rule's place

@@ -14,39 +14,45 @@ from .._interface.docstrings import documented
 from .._interface.levels import is_level
 from .._interface.view import Axis, Columns, Dims, Record, Verbs
 from .._summaries.by_name import request_of
+from .._summaries.interval_bootstrap import critical_value
 from .._summaries.intervals import interval_statistic
 from .kernels.one_sample import Stretch, StretchOptions, stretch_for_memory
-from .kernels.records import Dependence
 from .samples import SERIAL, Serial, checked_serial, in_time, serial_name
 
 STRETCH_COST = 4
+STEPPED = ("median", "hodges_lehmann")
 
 
 def _stretched(
-    independent: Statistic,
-    dependence: Dependence,
-    values: Array,
-    segments: Segments,
-    covariates: Sequence[Array],
+    independent: Statistic, options: StretchOptions, values: Array, segments: Segments, covariates: Sequence[Array],
     core: int,
-) -> list[Array]:
+) -> list[Array]:  # fmt: skip
     """As `run.reduce`. The covariates are any weights, and then the rows' moments and perhaps their months."""
-    weighted = len(covariates) - 1 - dependence.has_months
+    weighted = len(covariates) - 1 - options.dependence.has_months
     estimate, low, high, n = run.reduce(independent, values, segments, covariates[:weighted], core)
-    summary = independent.fields[0]
-    options = StretchOptions(not is_level(summary), dependence)
     memory = Statistic(stretch_for_memory, fields_of(Stretch), options, "series", "infinite", STRETCH_COST)
     # Its kernel finds the times where that of a comparison does, behind the number of the sample.
     times = [np.zeros(len(covariates[-1])), *covariates[weighted:]]
-    factor, least, most = run.reduce(memory, values, segments, times, core)
+    factor, least, most, median_below, median_above = run.reduce(memory, values, segments, times, core)
+    summary, below, above = independent.attrs["summary"], estimate - low, high - estimate
     with np.errstate(all="ignore"):
-        new_low, new_high = estimate + factor * (low - estimate), estimate + factor * (high - estimate)
-        if independent.attrs["summary"] == "medcouple":
-            least, most = np.array(-1.0), np.array(1.0)
+        # On rounded data the limits of many summaries move by whole steps, which the factor must not multiply.
+        if summary == "medcouple":
+            new_low, new_high = np.fmax(estimate - factor * below, -1), np.fmin(estimate + factor * above, 1)
         elif options.of_spread:  # which errs by factors, and stays positive
-            least, most = estimate * (low / estimate) ** factor, np.array(np.inf)
-        new_low, new_high = np.minimum(np.fmax(new_low, least), low), np.maximum(np.fmin(new_high, most), high)
-    return [estimate, np.where(factor > 1, new_low, low), np.where(factor > 1, new_high, high), n]
+            usual = options.critical / np.sqrt(n)
+            down, up = (np.clip(np.log(ratio), 0.75 * usual, 2 * usual) for ratio in (estimate / low, high / estimate))
+            new_low, new_high = estimate * np.exp(-factor * down), estimate * np.exp(factor * up)
+        elif summary in STEPPED and not weighted:
+            new_low, new_high = estimate - median_below, estimate + median_above
+        else:
+            new_low, new_high = np.fmax(estimate - factor * below, least), np.fmin(estimate + factor * above, most)
+    return [
+        estimate,
+        np.where((factor > 1) & (new_low < low), new_low, low),
+        np.where((factor > 1) & (new_high > high), new_high, high),
+        n,
+    ]
 
 
 class Intervals(Verbs, Generic[Record]):
@@ -108,5 +114,6 @@ class Intervals(Verbs, Generic[Record]):
         dependence, (sample,) = in_time([view], x, checked_serial(serial, dim, x))
         statistic = replace(statistic, attrs={**statistic.attrs, "serial": serial_name(dependence)})
         if dependence.along_time:
-            statistic = replace(statistic, procedure=partial(_stretched, statistic, dependence))
+            asked = StretchOptions(not is_level(statistic.fields[0]), critical_value(level), dependence)
+            statistic = replace(statistic, procedure=partial(_stretched, statistic, asked))
         return view.reduce(statistic, [*request.covariates(view), *sample.covariates], sample.segments)

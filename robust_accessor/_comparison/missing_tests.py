@@ -26,7 +26,8 @@ class NoSpread(Watch):
         if not self.is_found:
             return None
         return (
-            "difference gives no test where each sample has one value left once it is trimmed, as with mostly zeros; "
+            "trimming has left almost no spread, as with mostly zeros or pairs that move alike, so difference gives no "
+            "test or a weak one; "
             'share=0 compares the means, and method="hodges_lehmann" the ranks'
         )
 

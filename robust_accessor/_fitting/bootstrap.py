@@ -29,7 +29,7 @@ from .kernels.state import TERMS, Y
 
 REPLICATES, REPLICATES_WITH_MANY_LEVELS = 200, 60
 RESAMPLED = 5000  # rows in a resample, at most, unless there are very many terms
-HELD_REPLICATES, HELD_RESAMPLED = 50, 100_000  # a short resample would lose the few rows that hold a fit
+HELD_REPLICATES, HELD_RESAMPLED = 100, 50_000  # a short resample would lose the few rows that hold a fit
 REFITTED_TOGETHER = 1 << 18  # numbers in one batch of resamples
 EFFICIENT_LOSS = LossCode(BISQUARE, 4.685)
 
@@ -93,7 +93,7 @@ def allow_for_held_fits(batch: Batch, where: Array, estimate: Estimate, few_degr
     for k in batch.ask(is_held, Doubt(few_degrees), cost=0.3, where=where).nonzero()[0].tolist():
         size = resample_size(int(batch.sizes[k]), batch.form.p, HELD_RESAMPLED)
         table = batch.table(k)
-        order = np.lexsort((*table[TERMS:], table[Y]))  # so that the order of the rows does not matter
+        order = np.lexsort((table[Y], *table[TERMS:]))  # so that the order of the rows does not matter
         in_order = batch.resampled(k, order[None], batch.all_rows)
         by_term, shrink = _replicates(in_order, 0, estimate, size, HELD_REPLICATES, rate=1)
         if by_term.shape[1] >= 2:

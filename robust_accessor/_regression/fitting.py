@@ -9,7 +9,15 @@ from .estimators import Estimator, estimate
 from .linear import LinearFit
 from .methods import Quantile
 from .quantile_fit import QuantileFit
-from .trouble import report_seasons, report_tied_responses, report_trouble, require_rows
+from .trouble import (
+    report_few_clusters,
+    report_heavy_rows,
+    report_level_line,
+    report_seasons,
+    report_tied_responses,
+    report_trouble,
+    require_rows,
+)
 
 LINEAR = ("ols", "huber", "rlm", "robustfit", "lad", "theilsen", "siegel", "ransac", "lms", "lts", "mm")
 EAGER = 20_000  # rows beyond which even errors that have a formula wait for their first use
@@ -28,6 +36,10 @@ def fit_design(design: Design, estimator: Estimator) -> LinearFit:
     else:
         fit = LinearFit(*parts, _estimator=estimator)
     report_tied_responses(fit, estimator.name)
+    report_few_clusters(design, estimates)
+    report_level_line(estimates)
+    if estimator.loss is not None:
+        report_heavy_rows(design, estimator.name)
     if estimator.needs_predictor and p == 2:
         report_seasons(fit, estimator.name)
     return fit

@@ -13,6 +13,7 @@ from .fit import ConvergenceWarning, ExactFitWarning, Fit
 
 # Bases that sum to one, and the option that takes their constant out.
 CONSTANT_BASES = {r"c[rsc]\(": 'pass constraints="center"', r"bs\(.*include_intercept": "leave out include_intercept"}
+FEWEST_HEAVY = 3  # rows for each term, that should share half of the weight
 SEASON_SAMPLE = 5000  # rows that are enough to see a cycle
 TWO_CYCLES = 690  # days from the first to the last of 24 months, less a little
 MOSTLY_SEASONAL = 0.25  # the share of the variance that is left within months
@@ -66,6 +67,47 @@ def report_seasons(fit: Fit, name: str) -> None:
         warn(
             f"{design.response!r} has an annual cycle, which {name} takes for noise, so that its slope is poor. Use "
             "trend(), which compares like seasons, or add the month as a factor",
+            UserWarning,
+        )
+
+
+def report_heavy_rows(design: Design, name: str) -> None:
+    """Warn of weights that leave a few rows the majority, as inverse variances often do."""
+    if design.case_weights is None or design.rows.groups is not None:
+        return
+    shares = np.sort(design.case_weights[design.used])[::-1].cumsum()
+    heavy = int(shares.searchsorted(shares[-1] / 2)) + 1
+    if heavy < min(FEWEST_HEAVY * len(design.terms), len(shares) / 4):
+        warn(
+            f"{heavy} of {len(shares):,} rows hold half of the weight, so {name} fits those and may take the rest for "
+            "outliers: weights count as repeated rows. For inverse variances, multiply the response and every term "
+            'by their root s, as in "I(y * s) ~ 0 + s + I(x * s)", or use curve_fit(weights=)',
+            UserWarning,
+        )
+
+
+def report_few_clusters(design: Design, estimates: Estimates) -> None:
+    if design.dependence.cov_type != "cluster" or design.rows.groups is not None:
+        return
+    untested = np.flatnonzero(estimates.coef_degrees[0] == 0)
+    # That the level of one cluster has no test is no surprise.
+    if terms := [design.terms[j] for j in untested if len(np.unique(design.x[j, design.used])) > 2]:
+        warn(
+            f"the error of {listing(terms, 5)} rests on one or two clusters, so its standard error means little and it "
+            "has no limits or p-value. If one cluster has far-out predictors, take their logarithms",
+            UserWarning,
+        )
+
+
+def report_level_line(estimates: Estimates) -> None:
+    """Warn of median slopes that level pairs hold at 0, although the test sees a rise or a fall."""
+    if estimates.rank_test is None:
+        return
+    stuck = int(((estimates.coef[:, 1] == 0) & (estimates.rank_test[:, 1, 2] < 0.05)).sum())
+    if stuck:
+        warn(
+            f"the slope is significant but 0{among(stuck, len(estimates.table))}, because many pairs of responses are "
+            "equal; huber and mm give slopes between the steps of rounded data",
             UserWarning,
         )
 

@@ -48,6 +48,12 @@ def read_axis(view: View, x: Hashable, per: Per = None) -> Stamps:
     return Stamps(labels, counts_years=bool(YEAR_UNITS.fullmatch(units)))
 
 
+def unpacked(labels: pd.Index) -> pd.Index:
+    """Numbers such as 200001 as dates, and any other labels as they are."""
+    dates = _unpack_dates(labels) if kind_of(labels) == "numbers" else None
+    return labels if dates is None else dates
+
+
 class TextDatesError(ValueError):
     """The rows are only numbered, and a column holds their dates as text."""
 

@@ -123,3 +123,9 @@ def test_flags_must_be_flags():
         frame.robust.censored_stats("limit")
     with pytest.raises(TypeError, match="remark"):
         frame.robust.censored_stats("remark")
+
+
+def test_non_detects_without_their_limits_are_refused():
+    values = pd.Series([np.nan] * 30 + [1.5, 2, 3, 8, 12])
+    with pytest.raises(ValueError, match="put its detection limit there"):
+        values.robust.censored_stats(values.isna())

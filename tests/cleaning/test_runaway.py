@@ -78,3 +78,18 @@ def test_taking_nearly_half_of_the_prices_is_never_silent():
     prices = data("openintro", "mariokart")["start_pr"]
     with pytest.warns(UserWarning, match="sigma_clip took about 47%"):
         prices.robust.sigma_clip()
+
+
+def test_wet_days_are_no_outliers_from_a_trend(rng):
+    rain = pd.Series(rng.gamma(1, 5, 1500) * (rng.random(1500) < 0.3), pd.date_range("2000", periods=1500))
+    rain.iloc[700] = 999
+    flags = rain.robust.outliers("trend")
+    assert flags.iloc[700] and flags.sum() < 0.1 * (rain > 0).sum()
+
+
+def test_hampel_follows_the_dates_of_shuffled_rows(rng):
+    hours = pd.date_range("2020", periods=500, freq="h")
+    wave = pd.Series(10 * np.sin(np.arange(500) / 20) + rng.standard_t(2, 500) / 5, hours)
+    assert wave.sample(frac=1, random_state=1).robust.hampel(9).sort_index().equals(wave.robust.hampel(9))
+    sites = pd.concat([wave, wave + 100])  # one after the other, on the same dates
+    assert sites.robust.hampel(9).tolist() == sites.reset_index(drop=True).robust.hampel(9).tolist()

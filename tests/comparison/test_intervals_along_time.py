@@ -40,3 +40,17 @@ def test_every_container_and_order_gives_one_interval(rng):
     assert series.robust.rolling(90).interval().iloc[-1].tolist() == record.tolist()
     assert values.chunk(cell=1).robust.interval(dim="time").low[0] == record["low"]
     assert values.robust.interval().attrs["serial"] == "none"  # all dimensions together have no order
+
+
+@pytest.mark.parametrize("summary", ["median", "iqr"])
+def test_rounding_hardly_changes_the_interval(summary, rng):
+    values = 4 * cube(rng, 0.95, 1500, 40, freq="h")
+    exact, rounded = (each.robust.interval(summary, dim="time", resamples=100) for each in (values, values.round()))
+    ratios = (rounded.high - rounded.low) / (exact.high - exact.low)
+    assert ratios.min() > 0.3 and ratios.max() < 3
+
+
+@pytest.mark.parametrize("rise", [10, 30, 1000])
+def test_a_rise_within_two_periods_does_not_hide_their_difference(rise, rng):
+    values = cube(rng, 0.3, 120, 200) + np.linspace(0, rise, 120)[:, None]
+    assert (values[60:].robust.difference(values[:60]).pvalue < 0.05).mean() > 0.9

@@ -186,3 +186,11 @@ def test_the_year_of_each_patient_is_no_time_axis():
     assert found.tolist() == patients.robust.anova("time", by="status", serial=None).tolist() and found["pvalue"] < 1e-6
     assert patients.robust.correlate("time").n_eff["age"] == len(patients)
     assert patients.robust.anova("time", by="status", x="year").attrs != found.attrs
+
+
+def test_a_test_that_trimming_has_blinded_says_so():
+    before = pd.Series(np.repeat([1, 2, 3, 4, 5], [10, 20, 40, 20, 10]))
+    with pytest.warns(UserWarning, match="almost no spread"):
+        (before + (before.index < 90)).robust.difference(before, paired=True)
+    with pytest.warns(UserWarning, match="almost no spread"):
+        pd.Series([3] * 22 + [4] * 78).robust.difference(pd.Series([4] * 78 + [5] * 22))

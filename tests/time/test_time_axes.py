@@ -228,3 +228,15 @@ def test_a_record_that_crosses_1_bc(calendar):
     years = [year for year in range(-20, 20) if year or calendar == "noleap"]
     stamps = xr.CFTimeIndex([cftime.datetime(year, 1, 1, calendar=calendar) for year in years])
     assert pd.Series(np.arange(len(years)), stamps).robust.trend()[["slope_low", "slope_high"]].tolist() == [1, 1]
+
+
+def test_a_year_and_a_month_in_the_index_or_in_one_number_are_dates(rng):
+    dates = pd.date_range("1990", periods=120, freq="MS")
+    dated = pd.Series(5 * np.sin(dates.month * np.pi / 6) + rng.normal(size=120), dates)
+    levels = dated.set_axis(pd.MultiIndex.from_arrays([dates.year, dates.month], names=["year", "Month"]))
+    for verb in ("anomalies", "trend", "lowess", "interval"):
+        assert getattr(levels.robust, verb)().tolist() == getattr(dated.robust, verb)().tolist()
+    packed = dated.set_axis(pd.Index(dates.year * 100 + dates.month, name="date"))
+    assert packed.robust.correlate(packed, lag=11)[["r", "n"]].equals(dated.robust.correlate(dated, lag=11)[["r", "n"]])
+    with pytest.raises(ValueError, match="do not spell dates"):
+        levels.rename({1: 13}, level="Month").robust.trend()

@@ -8,7 +8,7 @@ from scipy import stats
 
 from ..reference import close
 
-pytestmark = pytest.mark.filterwarnings("ignore:the trend is significant but the slope is 0")
+pytestmark = pytest.mark.filterwarnings("ignore:the (trend|slope) is significant but")
 
 
 def rounded(rng, n, slope, count=300):
@@ -49,3 +49,26 @@ def test_a_line_through_ratings_has_an_interval_that_holds(slope, rng):
     assert ((limits["low"] <= slope) & (limits["high"] >= slope)).mean() > 0.9
     classical = table[:400].robust.theilsen("y", "x", cov_type="classical").conf_int().loc["x"]
     assert classical.tolist() == close(list(stats.theilslopes(table["y"][:400], table["x"][:400])[2:]))
+
+
+@pytest.mark.parametrize("quantile", [None, 0.5])
+def test_the_step_is_still_found_in_anomalies_and_beside_finer_values(quantile, rng):
+    months = pd.date_range("1990", periods=360, freq="MS")
+    raw = pd.DataFrame((15 + rng.normal(size=(360, 150)) + np.linspace(0, 0.5, 360)[:, None]), months)
+    whole, slope = raw.round(), 0.5 / (359 / 12)
+    for table in (whole - whole.groupby(months.month).transform("mean"), pd.concat([whole[:-12], raw[-12:].round(1)])):
+        records = table.robust.trend(quantile=quantile)
+        assert ((records["slope_low"] <= slope) & (records["slope_high"] >= slope)).mean() > 0.88
+
+
+def test_a_quantile_of_rounded_values_falls_backwards_as_it_rises_forwards(rng):
+    values = rounded(rng, 60, 0, 50)
+    backwards = values.copy(data=values.to_numpy()[:, ::-1])
+    forwards, backwards = (each.robust.trend("time", quantile=0.9) for each in (values, backwards))
+    assert forwards.pvalue.to_numpy() == close(backwards.pvalue.to_numpy())
+    assert forwards.slope_high.to_numpy() == close(-backwards.slope_low.to_numpy())
+
+
+def test_a_plain_shift_of_one_step_gets_no_limit_beyond_it():
+    table = pd.DataFrame({"x": np.repeat([0, 1], 100), "y": [3] * 98 + [4] * 102})
+    assert table.robust.theilsen("y", "x").conf_int().loc["x", "high"] == 1

@@ -338,3 +338,10 @@ def test_a_shift_that_ends_again_is_a_change_but_no_trend(rng):
     spell = cube(red(rng, 0.4, 120, 200) + 8 * ((t > 0.3) & (t < 0.7)))
     assert found(spell.robust.changepoint()) > 0.95
     assert found(spell.robust.trend()) < 0.05
+
+
+@pytest.mark.parametrize("steps", [3, 6])
+@pytest.mark.parametrize("height", [2, 4, 100])
+def test_a_staircase_is_a_change_of_level(steps, height, rng):
+    levels = height * (np.arange(120) * (steps + 1) // 120)[:, None]
+    assert found(cube(red(rng, 0, 120, 100) + levels).robust.changepoint()) > 0.9

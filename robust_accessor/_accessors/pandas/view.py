@@ -1,6 +1,7 @@
 """A Series or DataFrame as lanes along an axis, and results put back under its labels."""
 
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from copy import deepcopy
 from functools import cache
 from typing import Any, TypeAlias
@@ -21,6 +22,7 @@ from ..._time.stamps import is_time, is_year, kind_of
 from ..dtypes import as_array, as_table, checked_weights, is_numeric, labels_at, not_numeric, restore_column
 from ..label_columns import label_rows
 from ..text_numbers import refuse_numbers_as_text
+from .date_levels import dates_of_levels
 from .matching import as_numbers, as_pandas, in_columns_of, on_axis
 from .misread_tables import date_number_columns, is_stray_column, refuse_misread_table
 from .partition import Partition, column_or_level
@@ -184,6 +186,8 @@ class FrameView:
             return self.labels(x, "x")
         axis = self._axis
         if isinstance(axis, pd.MultiIndex):
+            if (dates := dates_of_levels(axis)) is not None:
+                return dates
             levels = [axis.get_level_values(k) for k in range(axis.nlevels)]
             times = [level for level in levels if _is_time(level)]
             if len(times) != 1:
@@ -207,6 +211,9 @@ class FrameView:
 
     def clock(self) -> pd.Index | None:
         axis = self._axis
+        with suppress(ValueError):  # parts that spell no dates still have their years
+            if isinstance(axis, pd.MultiIndex) and (dates := dates_of_levels(axis)) is not None:
+                return dates
         times = [level for level in map(axis.get_level_values, range(axis.nlevels)) if is_time(level)]
         if not times and self._source.ndim == 2 and not self._along_rows:
             columns = (column for name, column in self._source.items() if column.dtype.kind == "M" or is_year(name))

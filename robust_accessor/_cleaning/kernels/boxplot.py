@@ -11,6 +11,7 @@ from ..._numerics.elementary import exp
 from ..._numerics.records import store, unpack
 from ..._numerics.selection import sorted_median
 from ..._numerics.sorting import count_below, count_up_to
+from ..._summaries.kernels.error_codes import is_far_code
 from ..._summaries.kernels.ordered import finite_part, interquartile_range, median_deviation, quantile
 from ..._summaries.kernels.scale import medcouple_skew
 from .clipping import limits_around
@@ -19,6 +20,7 @@ from .ties import ROUNDING, heaviest_tie, tie_proof_scale
 
 NORMAL_FENCE = 2.6979590007843268  # Tukey's, in standard deviations from the median
 FAR_OUT = 3.0  # the threshold of Tukey's outer fences
+APART = 2.0  # interquartile ranges between a code and the nearest value
 EPSILON, EPSILON_32 = 2.0**-52, 2.0**-23
 
 
@@ -99,15 +101,32 @@ def _skewed_fences(ordered: Values, skew: float, rule: ClipOptions) -> Limits:
     return _including_values_on_fences(ordered, fences, max(abs(q1), abs(q3)))
 
 
+@lean
+def _between_codes(ordered: Values) -> tuple[int, int]:
+    """The range of the values without a code at either end. Many codes would shift the box, and reverse its skew."""
+    n = len(ordered)
+    start, stop = count_up_to(ordered, ordered[0]), count_below(ordered, ordered[-1])
+    start = start if 2 * start < n and is_far_code(ordered[0], ordered[start]) else 0
+    stop = stop if 2 * stop > n and is_far_code(ordered[-1], ordered[stop - 1]) else n
+    if stop - start == n or 2 * (stop - start) <= n:
+        return 0, n
+    apart = APART * interquartile_range(ordered[start:stop])
+    return (start if ordered[start] - ordered[0] > apart else 0), (
+        stop if ordered[-1] - ordered[stop - 1] > apart else n
+    )
+
+
 @macro
-def _with_finite_box(ordered: Values) -> Values:
-    unbounded = not np.isfinite(interquartile_range(ordered))
-    return finite_part(ordered) if unbounded and len(finite_part(ordered)) else ordered
+def _values_for_box(ordered: Values, rule: ClipOptions) -> Values:
+    start, stop = _between_codes(ordered) if rule.tie_rule else (0, len(ordered))
+    values = ordered[start:stop]
+    unbounded = not np.isfinite(interquartile_range(values))
+    return finite_part(values) if unbounded and len(finite_part(values)) else values
 
 
 @macro
 def tukey_fences(ordered: Values, rule: ClipOptions) -> Limits:
-    return _skewed_fences(_with_finite_box(ordered), np.float64(0), rule)
+    return _skewed_fences(_values_for_box(ordered, rule), np.float64(0), rule)
 
 
 @inline
@@ -121,7 +140,7 @@ def _without_rounding(skew: float, ordered: Values) -> float:
 
 @step
 def adjusted_fences(ordered: Values, rule: ClipOptions) -> Limits:
-    values = _with_finite_box(ordered)
+    values = _values_for_box(ordered, rule)
     return _skewed_fences(values, _without_rounding(medcouple_skew(values), values), rule)
 
 

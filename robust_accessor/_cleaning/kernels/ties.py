@@ -9,9 +9,10 @@ import numpy as np
 
 from ..._numerics.arrays import Values, unsigned
 from ..._numerics.compiling import inline, lean, macro
-from ..._numerics.elementary import exp, log, log10, power
+from ..._numerics.elementary import exp, log, log10
 from ..._numerics.selection import MAD_TO_SIGMA, midpoint
 from ..._numerics.sorting import count_below, count_up_to
+from ..._summaries.kernels.error_codes import is_spelt_as_code
 from ..._summaries.kernels.ordered import finite_part, ranked_deviation
 
 MEAN_DEVIATION_TO_SIGMA = 1.2533141373155003
@@ -109,17 +110,6 @@ def _are_neighbours(level: float, other: float, in_logs: bool) -> bool:
     return step == 1 or step <= abs(level) / 10 * (1 + ROUNDING)
 
 
-@macro
-def _is_spelt_as_code(value: float) -> bool:
-    """Whether loggers write this for a failure: 0, nines such as -99 or 999.9, or the end of a 16-bit range."""
-    size = abs(value)
-    if size < 99:
-        return size == 0
-    short_of_round = power(10.0, np.ceil(log10(size))) - size
-    is_nines = short_of_round == 1 or abs(short_of_round - 0.1) < 1e-3 or abs(short_of_round - 0.01) < 1e-4
-    return is_nines or size == 32767 or size == 32768 or size == 65535
-
-
 @lean
 def _survey_others(near: Values, level: float) -> tuple[bool, bool]:
     """Whether the values other than the level are as few in kind as error codes, and whether all are spelt as such."""
@@ -128,7 +118,7 @@ def _survey_others(near: Values, level: float) -> tuple[bool, bool]:
         value = near[position]
         if value != level:
             kinds += 1
-            are_codes = are_codes and _is_spelt_as_code(value)
+            are_codes = are_codes and is_spelt_as_code(value)
         position = count_up_to(near, value)
     return kinds <= MOST_CODES, kinds <= MOST_CODES and are_codes
 
@@ -137,7 +127,7 @@ def _survey_others(near: Values, level: float) -> tuple[bool, bool]:
 def _is_second_level(level: float, other: float, count: int, n: int) -> bool:
     """Whether the rarer of two values is as common and as large as a second setting, such as 60 months beside 36."""
     is_alike = level != 0 and 1 / 4 <= other / level <= 4
-    return is_alike and count >= max(5, n / 10) and not _is_spelt_as_code(other)
+    return is_alike and count >= max(5, n / 10) and not is_spelt_as_code(other)
 
 
 @lean
@@ -185,7 +175,7 @@ def _trace_code(ordered: Values) -> float:
     if trace > LARGEST_TRACE * (1 + ROUNDING) or trace == ordered[-1]:
         return 0.0
     amount, digits = ordered[count_up_to(ordered, trace)], log10(trace)
-    are_amounts = GAP_IN_AMOUNTS * trace < amount < ordered[-1] and not _is_spelt_as_code(amount)
+    are_amounts = GAP_IN_AMOUNTS * trace < amount < ordered[-1] and not is_spelt_as_code(amount)
     return trace if are_amounts and abs(digits - np.rint(digits)) < 1e-6 else 0.0
 
 

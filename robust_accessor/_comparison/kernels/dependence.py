@@ -14,7 +14,9 @@ from ..._numerics.elementary import squared
 from ..._numerics.scratch import take
 from ..._numerics.sorting import count_below
 from ..._numerics.sums import dot
-from ..._trend.kernels.memory import count_moments, memory_scratch, variance_inflation
+from ..._trend.kernels.allowance import NOTABLE_INFLATION
+from ..._trend.kernels.curved_rise import FEWEST_INDEPENDENT, MARGIN, SHORT_RECORD
+from ..._trend.kernels.memory import count_moments, memory_scratch, remove_line, variance_inflation
 from .records import MOMENT, MONTH, Dependence
 
 MONTHS = 13  # with the unknown one
@@ -171,6 +173,22 @@ def _inflation_side_by_side(samples: Values, moments: Values, scores: Values, wo
 
 
 @lean
+def _inflation_about_lines(samples: Values, moments: Values, scores: Values, work: Values) -> float:
+    """The factor if each sample has a trend of its own. The scores are used up.
+
+    A rise within the periods looks like memory, and the steeper it is, the better it would hide their difference. The
+    lines take up noise as the trend test's curve does, and pay the same margin.
+    """
+    n, whole, start = len(scores), dot(scores, scores), 0
+    while start < n:
+        stop = sample_end(samples, start)
+        remove_line(scores[start:stop])
+        start = stop
+    memory = min(variance_inflation(moments, scores, False, work), n / count_moments(moments) * n / FEWEST_INDEPENDENT)
+    return max(dot(scores, scores) / whole * memory * squared(MARGIN * (1 + SHORT_RECORD / n)), 1.0)
+
+
+@lean
 def allow_for_time(data: Table, samples: Values, scores: Values, dependence: Dependence, work: Values) -> Allowance:
     """The scores are used up."""
     if not dependence.along_time:
@@ -183,8 +201,11 @@ def allow_for_time(data: Table, samples: Values, scores: Values, dependence: Dep
             noise = variance / independent
             imbalance = min(bias / independent, max(1 - noise, 0.0))
     inflation = _inflation_side_by_side(samples, data[MOMENT], scores, work)
-    if np.isnan(inflation):  # the samples count as one series: each alone may be too short to show its memory
+    is_one_series = np.isnan(inflation)  # each sample alone may be too short to show its memory
+    if is_one_series:
         inflation = variance_inflation(data[MOMENT], scores, False, work)
     # Where a short or wide sample holds most of the variance, the memory is read from few values, and comes out low.
     inflation *= min(1 + LOPSIDED_CAUTION * (inflation - 1) * _lopsidedness(samples, scores), 2.0)
+    if is_one_series and inflation > NOTABLE_INFLATION and samples[0] < samples[-1]:
+        inflation = min(inflation, _inflation_about_lines(samples, data[MOMENT], scores, work))
     return Allowance(noise * inflation + imbalance, inflation)

@@ -11,6 +11,7 @@ from ..._numerics.scratch import floats_for_order, take, take_order
 from ..._numerics.selection import sorted_median
 from ..._numerics.sorting import run_end, sort_into, sort_space
 from ..._numerics.sums import dot
+from ..._summaries.kernels.ordered import quantile
 from .dependence import allow_for_time, dependence_scratch
 from .records import SAMPLE, VALUE, Dependence
 
@@ -19,6 +20,7 @@ EVIDENT = 2.5  # standard errors of the correlation between neighbours
 
 class StretchOptions(NamedTuple):
     of_spread: bool  # whether the summary follows the values' distances from their middle, and not the values
+    critical: float  # the normal deviate of the level
     dependence: Dependence
 
 
@@ -26,10 +28,12 @@ class Stretch(NamedTuple):
     factor: float  # on the distances from the estimate to its limits
     least: float  # of the values
     most: float
+    below: float  # how far the limits of the median lie from it, by the ranks that the factor calls for
+    above: float
 
 
 def _scratch(n: int) -> int:
-    return 2 * n + max(floats_for_order(n) + floats_for_order(sort_space(n)), dependence_scratch(n))
+    return 3 * n + max(floats_for_order(n) + floats_for_order(sort_space(n)), dependence_scratch(n))
 
 
 @lean
@@ -52,12 +56,16 @@ def stretch_for_memory(data: Table, options: Values, out: Values, work: Values) 
     scores, work = take(work, n)
     ordered, work = take(work, n)
     _rank(values, ordered, scores, work)
-    least, most, middle = ordered[0], ordered[n - 1], sorted_median(ordered)
+    middle = sorted_median(ordered)
     if asked.of_spread:
         for i in range(n):
             scores[i] = abs(values[i] - middle) if values[i] != middle else 0.0
-        _rank(scores, ordered, scores, work)
+        distances, rest = take(work, n)
+        _rank(scores, distances, scores, rest)
     variance = allow_for_time(data, data[SAMPLE], scores, asked.dependence, work).variance
     # The scores are now without their annual cycle.
     is_evident = dot(scores[1:], scores[: n - 1]) > (EVIDENT / np.sqrt(n) - 1 / n) * dot(scores, scores)
-    store(Stretch(np.sqrt(variance) if is_evident and variance > 1 else 1.0, least, most), out)
+    factor = np.sqrt(variance) if is_evident and variance > 1 else 1.0
+    reach = min(asked.critical * factor / (2 * np.sqrt(n)), 0.5)
+    below, above = middle - quantile(ordered, 0.5 - reach), quantile(ordered, 0.5 + reach) - middle
+    store(Stretch(factor, ordered[0], ordered[n - 1], below, above), out)

@@ -32,7 +32,7 @@ class Contrast(NamedTuple):
     n2: int
 
 
-TRIMMED_AWAY = len(Contrast._fields)  # the output after these is 1 if trimming has left no spread, and so no test
+TRIMMED_AWAY = len(Contrast._fields)  # the output after these is 1 if trimming has left too little spread for a test
 
 
 class Anova(NamedTuple):

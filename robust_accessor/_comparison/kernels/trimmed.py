@@ -17,12 +17,13 @@ from ..._summaries.kernels.records import Trimming
 from .dependence import Allowance, allow_for_time, degrees_left, dependence_scratch, sample_end
 from .records import PARTNER, SAMPLE, TRIMMED_AWAY, VALUE, Anova, ComparisonOptions, Contrast
 
+FEWEST_TO_JUDGE = 20
 EXACT = 1e-6  # stands in for an error of 0, in units of the smallest other one
 
 
 def _scratch(n: int) -> int:
-    sorting = n + floats_for_order(n) + floats_for_order(sort_space(n))
-    return 4 * n + max(sorting, dependence_scratch(n))
+    sorting = floats_for_order(n) + floats_for_order(sort_space(n))
+    return 5 * n + max(sorting, dependence_scratch(n))
 
 
 @inline
@@ -32,14 +33,13 @@ def _multiply(values: Values, factor: float) -> None:
 
 
 @lean
-def _trim(values: Values, share: float, scores: Values, work: Values) -> Estimate:
+def _trim(values: Values, share: float, ordered: Values, scores: Values, work: Values) -> Estimate:
     """The trimmed mean of h values out of n, with the squared error sum((w - mean(w))^2) / (h (h - 1)).
 
-    Here w are the winsorized values. `scores` gets each one's term before it is squared.
+    Here w are the winsorized values. `scores` gets each one's term before it is squared, and `ordered` the values.
     The error of a constant sample is NaN.
     """
     n = len(values)
-    ordered, work = take(work, n)
     order, work = take_order(work, n)
     sort_into(values, ordered, order, take_order(work, sort_space(n))[0])
     start, stop = untrimmed(n, Trimming(share, share))
@@ -58,6 +58,12 @@ def _trim(values: Values, share: float, scores: Values, work: Values) -> Estimat
     error = np.sqrt(dot(scores, scores)) * unit
     _multiply(scores, unit)
     return Estimate(center, error, kept - 1.0)
+
+
+@inline
+def _is_mostly_one_value(ordered: Values) -> bool:
+    n = len(ordered)
+    return n >= FEWEST_TO_JUDGE and ordered[n // 4] == ordered[n - 1 - n // 4]
 
 
 @lean
@@ -80,8 +86,9 @@ def yuen(data: Table, options: Values, out: Values, work: Values) -> None:
     if not 0 < n1 < n:
         return
     scores, work = take(work, n)
-    first = _trim(data[VALUE, :n1], asked.share, scores[:n1], work)
-    second = _trim(data[VALUE, n1:], asked.share, scores[n1:], work)
+    ordered, work = take(work, n)
+    first = _trim(data[VALUE, :n1], asked.share, ordered[:n1], scores[:n1], work)
+    second = _trim(data[VALUE, n1:], asked.share, ordered[n1:], scores[n1:], work)
     difference, error = first.value - second.value, hypot(first.error, second.error)
     if not 1e-300 < error < np.inf:
         store(Contrast(difference, np.nan, np.nan, np.nan, n1, n - n1), out)
@@ -91,7 +98,10 @@ def yuen(data: Table, options: Values, out: Values, work: Values) -> None:
     degrees = 1 / (squared(first_part) / first.degrees + squared(second_part) / second.degrees)
     _multiply(scores, 1 / error)
     allowance = allow_for_time(data, data[SAMPLE], scores, asked.dependence, work)
-    store(_t_test(Estimate(difference, error, degrees), allowance, n1, n - n1, asked), out)
+    contrast = _t_test(Estimate(difference, error, degrees), allowance, n1, n - n1, asked)
+    store(contrast, out)
+    is_blind = asked.share > 0 and _is_mostly_one_value(ordered[:n1]) and _is_mostly_one_value(ordered[n1:])
+    out[TRIMMED_AWAY] = is_blind and contrast.pvalue > asked.alpha
 
 
 @kernel(allocates=False, scratch=_scratch)
@@ -103,8 +113,9 @@ def paired_yuen(data: Table, options: Values, out: Values, work: Values) -> None
     asked, n = unpack(ComparisonOptions, options), data.shape[1]
     scores, work = take(work, n)
     others, work = take(work, n)
-    first = _trim(data[VALUE], asked.share, scores, work)
-    second = _trim(data[PARTNER], asked.share, others, work)
+    ordered, work = take(work, n)
+    first = _trim(data[VALUE], asked.share, ordered, scores, work)
+    second = _trim(data[PARTNER], asked.share, ordered, others, work)
     difference, unit = first.value - second.value, hypot(first.error, second.error)
     store(Contrast(difference, np.nan, np.nan, np.nan, n, n), out)
     if not 1e-300 < unit < np.inf:
@@ -113,6 +124,7 @@ def paired_yuen(data: Table, options: Values, out: Values, work: Values) -> None
     for i in range(n):
         scores[i] = (scores[i] - others[i]) / unit
     variance = dot(scores, scores)
+    out[TRIMMED_AWAY] = variance <= 1e-24 and difference != 0
     if variance > 1e-24:  # or else the pairs differ by a constant, and by rounding
         one_sample = others
         one_sample[:] = 0.0
@@ -132,11 +144,12 @@ def welch_anova(data: Table, options: Values, out: Values, work: Values) -> None
     means, work = take(work, n)
     weights, work = take(work, n)
     degrees, work = take(work, n)
+    ordered, work = take(work, n)
     errors, unit = weights, np.inf
     k = start = exact = 0
     while start < n:
         stop = sample_end(data[SAMPLE], start)
-        group = _trim(data[VALUE, start:stop], asked.share, scores[start:stop], work)
+        group = _trim(data[VALUE, start:stop], asked.share, ordered[start:stop], scores[start:stop], work)
         if not group.error < np.inf:
             return
         means[k], errors[k], degrees[k] = group.value, group.error, group.degrees

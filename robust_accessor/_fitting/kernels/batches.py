@@ -14,6 +14,7 @@ from ..._numerics.least_squares import copy
 from ..._numerics.records import store, unpack
 from ..._numerics.selection import extremes
 from ..._numerics.sums import add_up
+from ..._summaries.kernels.error_codes import is_far_code, is_spelt_as_code
 from .outputs import FITTED, TOO_FEW, Head, Verdict, by_term
 from .problem import dependent_term, fill_residuals, noise_level, standardise_problem
 from .state import CASE, TERMS, Question, Setting, Stage, Y, open_fit, outcome_of, result_of, scaling_of
@@ -137,6 +138,32 @@ def _center_coded(x: Table, y: Values, row: int) -> None:
                     x[j, i] = 0.0
 
 
+@lean
+def _row_with_own_code(term: Values) -> int:
+    """A row whose value of this predictor is spelt as a code and lies apart from all others; else -1."""
+    for extreme in extremes(term):
+        if extreme != 0 and is_spelt_as_code(extreme):
+            row, distance, nearest = 0, np.inf, extreme
+            for i in range(len(term)):
+                if term[i] == extreme:
+                    row = i
+                elif abs(term[i] - extreme) < distance:
+                    distance, nearest = abs(term[i] - extreme), term[i]
+            if is_far_code(extreme, nearest):
+                return row
+    return -1
+
+
+@lean
+def _center_own_code(term: Values, row: int) -> None:
+    """A line of slope 0 would pass through the rows with that code, and take them for its best evidence."""
+    if row < 0 or abs(term[row]) <= FAR_CODE:
+        return
+    code = term[row]
+    for i in range(len(term)):
+        term[i] = 0.0 if term[i] == code else term[i]
+
+
 @kernel
 def prepare(data: Table, options: Values, state: Values) -> None:
     """Bring a problem to standard units in place, and check its terms for collinearity. It costs n p^2 / 2 products."""
@@ -147,7 +174,10 @@ def prepare(data: Table, options: Values, state: Values) -> None:
         return
     scaling, result = scaling_of(state, p), result_of(state, p)
     low_row = high_row = -1
+    coded_rows = np.empty(p, np.int64)
     if asked.resists_leverage:
+        for j in range(p):
+            coded_rows[j] = _row_with_own_code(x[j])
         low, high = extremes(data[Y])
         low_row, high_row = _row_with_code(x, data[Y], low), _row_with_code(x, data[Y], high)
     y_center, unit = standardise_problem(x, data[Y], asked.intercept, scaling.centers, scaling.spreads, scaling.offsets)
@@ -155,6 +185,8 @@ def prepare(data: Table, options: Values, state: Values) -> None:
         _center_unresolved(x[int(asked.intercept) :], data[Y])
         _center_coded(x, data[Y], low_row)
         _center_coded(x, data[Y], high_row)
+        for j in range(p):
+            _center_own_code(x[j], coded_rows[j])
     if asked.weighted:
         total = add_up(case)
         for i in range(n):

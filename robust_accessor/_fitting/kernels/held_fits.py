@@ -26,10 +26,19 @@ DOMINANT = 0.8  # one row's share of a predictor's sum of squares, from which it
 # ignores the fifth that outliers may have captured.
 DISTANCE_QUANTILE, NORMAL_DISTANCE = 0.8, 1.2816
 REPLICATE_DEGREES = 5.0
+CHANCE_EXCESS = 1.0  # of the replicates' variance over the sandwich's, which a term without far values may ignore
 
 
 class Doubt(NamedTuple):
     few_degrees: float  # from which down a sandwich is not trusted
+
+
+@step
+def _has_far_values(term: Values, squares: Values) -> bool:
+    """It also fills in the term's squares."""
+    for i in range(len(term)):
+        squares[i] = squared(term[i])
+    return dot(squares, squares) * len(term) >= SKEWED * squared(add_up(squares))
 
 
 @step
@@ -50,9 +59,7 @@ def is_held(data: Table, options: Values, state: Values) -> float:
     problem, result = open_fit(data, state)
     squares = np.empty(len(problem.y))
     for j in other_terms(dummy_terms(problem), len(problem.x)):
-        for i in range(len(squares)):
-            squares[i] = squared(problem.x[j, i])
-        if dot(squares, squares) * len(squares) >= SKEWED * squared(add_up(squares)):
+        if _has_far_values(problem.x[j], squares):
             residuals = residuals_in_scales(problem, result.coef, outcome_of(state).scale)
             if _is_held_by_extremes(squares, residuals, result.degrees[j] <= unpack(Doubt, options).few_degrees):
                 return 1.0
@@ -65,9 +72,12 @@ def widen_to_replicates(data: Table, state: Values, by_term: Table, shrink: floa
 
     What is added has the correlations of the replicates, and its own degrees of freedom (Satterthwaite 1946).
     """
-    result = open_fit(data, state)[1]
+    problem, result = open_fit(data, state)
     p, count = by_term.shape
-    sizes = np.empty(count)
+    sizes, squares, least_excess = np.empty(count), np.empty(len(problem.y)), np.full(p, CHANCE_EXCESS)
+    for j in other_terms(dummy_terms(problem), p):
+        if _has_far_values(problem.x[j], squares):
+            least_excess[j] = 0.0
     for j in range(p):
         distances, known = by_term[j], result.covariance[j, j]
         for k in range(count):
@@ -75,7 +85,7 @@ def widen_to_replicates(data: Table, state: Values, by_term: Table, shrink: floa
             sizes[k] = abs(distances[k])
         reach = select(sizes, int(DISTANCE_QUANTILE * count))
         added = shrink * squared(reach / NORMAL_DISTANCE) - known
-        if not (added > 0 and result.degrees[j] > 0):
+        if not (added > least_excess[j] * known and result.degrees[j] > 0):
             distances.fill(0.0)
             continue
         for k in range(count):

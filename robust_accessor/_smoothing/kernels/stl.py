@@ -7,14 +7,18 @@ import numpy as np
 from ..._engine.statistic import Difference, Level
 from ..._numerics.arrays import Integers, Table, Values, unsigned
 from ..._numerics.compiling import kernel, lean, step
+from ..._numerics.least_squares import copy
 from ..._numerics.records import unpack
-from ..._numerics.selection import median
+from ..._numerics.selection import median, select
 from ..._numerics.sorting import run_end
 from ..._numerics.sums import add_up
 from .local_line import SCALES_TO_REJECT, bisquare, median_distance, take_out_median
 from .loess import MARGIN, Loess, extrapolate, plan_loess, smooth, weigh
 
 FEWEST_CYCLES = 2
+# The bulk leaves out a TAIL on each side. A gross error lies GROSS of its ranges beyond it, and has CAPTURED the fit if
+# that moves by this share of the range once the error is left out.
+TAIL, GROSS, CAPTURED = 0.15, 8.0, 0.5
 ROBUST_PASSES, PLAIN_PASSES = 2, 5  # of the inner loop
 
 
@@ -199,6 +203,45 @@ def _one_for_each_step(values: Values, places: Values) -> tuple[Integers, Values
     return steps[:count], medians[:count]
 
 
+@step
+def _is_long_enough(steps: Integers, period: int) -> bool:
+    return period > 0 and len(steps) > FEWEST_CYCLES and steps[-1] - steps[0] + 1 >= FEWEST_CYCLES * period
+
+
+@step
+def _without_gross_errors(y: Values) -> tuple[Integers, float]:
+    """The rows that lie anywhere near the bulk of the values, and the range of that bulk."""
+    scratch, tail = y.copy(), int(TAIL * len(y))
+    low, high = select(scratch, tail), select(scratch, len(y) - 1 - tail)
+    reach = GROSS * (high - low) if high > low else np.inf
+    rows, count = np.empty(len(y), np.int64), 0
+    for i in range(len(y)):
+        rows[count] = i
+        count += int(low - reach <= y[i] <= high + reach)
+    return rows[:count], high - low
+
+
+@step
+def _fill_components(
+    values: Values, places: Values, steps: Integers, y: Values, options: StlOptions, out: Values
+) -> None:
+    """Decompose y at its steps, and give each row the components of its place."""
+    n, period, first, last = len(values), options.period, steps[0], steps[-1] - steps[0]
+    from_zero = np.empty(len(steps), np.int64)
+    for i in range(len(steps)):
+        from_zero[i] = steps[i] - first
+    trend, seasonal, weights = _decompose(from_zero, y.copy(), options)
+    for row in range(n):
+        if np.isnan(places[row]):
+            break
+        place = int(places[row]) - first
+        nearest = min(max(place, 0), last)
+        in_cycle = place % period if place < 0 else last - (last - place) % period if place > last else place
+        out[row], out[n + row] = trend[nearest], seasonal[in_cycle]
+        out[2 * n + row] = values[row] - trend[nearest] - seasonal[in_cycle]
+        out[3 * n + row] = 0.0 if np.isnan(values[row]) or place != nearest else weights[nearest]
+
+
 @kernel
 def stl(data: Table, options: Values, out: Values, _: Values) -> None:
     """The `Components` of values (row 0) at sorted, whole-numbered steps of time (row 1).
@@ -210,18 +253,15 @@ def stl(data: Table, options: Values, out: Values, _: Values) -> None:
     settings = unpack(StlOptions, options)
     values, places, period, n = data[0], data[1], settings.period, data.shape[1]
     steps, y = _one_for_each_step(values, places)
-    if period == 0 or len(y) <= FEWEST_CYCLES or steps[-1] - steps[0] + 1 < FEWEST_CYCLES * period:
+    if not _is_long_enough(steps, period):
         return
-    first, last = steps[0], steps[-1] - steps[0]
-    for i in range(len(steps)):
-        steps[i] -= first
-    trend, seasonal, weights = _decompose(steps, y, settings)
-    for row in range(n):
-        if np.isnan(places[row]):
-            break
-        place = int(places[row]) - first
-        nearest = min(max(place, 0), last)
-        in_cycle = place % period if place < 0 else last - (last - place) % period if place > last else place
-        out[row], out[n + row] = trend[nearest], seasonal[in_cycle]
-        out[2 * n + row] = values[row] - trend[nearest] - seasonal[in_cycle]
-        out[3 * n + row] = 0.0 if np.isnan(values[row]) else weights[nearest]
+    rows, spread = _without_gross_errors(y)
+    _fill_components(values, places, steps, y, settings, out)
+    if settings.iterations and len(rows) < len(y) and _is_long_enough(steps[rows], period):
+        # The first pass has no weights. It smears an error code so widely that later ones may never recover.
+        second, largest = out.copy(), 0.0
+        _fill_components(values, places, steps[rows], y[rows], settings, second)
+        for i in range(2 * n):
+            largest = max(largest, abs(second[i] - out[i]))
+        if largest > CAPTURED * spread:
+            copy(second, out)

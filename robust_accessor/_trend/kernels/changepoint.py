@@ -18,10 +18,10 @@ from ..._numerics.sorting import run_end, sort_into, sort_space, sorted_with_ord
 from ..._numerics.student import normal_deviate, two_sided_pvalue
 from ..._numerics.sums import add_up, dot
 from ..._time.kernels.seasons import PERIOD, SEASON, X, Y, settle_seasons
-from .curved_rise import despike, judge_against_noise, standardise
+from .curved_rise import curve_scratch, despike, judge_against_noise, slope_against_curve, standardise
 from .cycle import remove_cycle
 from .further_steps import steps_among_others
-from .memory import MIN_LENGTH, count_moments, memory_scratch, variance_inflation
+from .memory import MIN_LENGTH, count_moments, variance_inflation
 from .periods import shrink_huge
 from .records import AR1, TIMES, Ratio, TrendOptions
 
@@ -169,6 +169,16 @@ def _best_split(series: Series, before: int) -> int:
 
 
 @step
+def _rise_against_curve(
+    x: Values, residuals: Values, earlier: int, shift: float, free_share: float, work: Values
+) -> float:
+    """The p-value of the trend's second test. Many steps one way are a rise, which a few levels cannot follow."""
+    values = residuals.copy()
+    values[earlier:] += shift
+    return two_sided_pvalue(normal_deviate(slope_against_curve(x, values, 0.0, free_share, work)))
+
+
+@step
 def _step_against_noise(series: Series, before: int, work: Values) -> tuple[float, int]:
     """The p-value of the shift against the noise about the two levels, or about more of them; and its split.
 
@@ -184,20 +194,21 @@ def _step_against_noise(series: Series, before: int, work: Values) -> tuple[floa
         count, earlier, start = count + 1, earlier + (start < before), stop
     if count < MIN_LENGTH or shift == 0:
         return 1.0, before
+    free_share = max(1 - (len(series.edges) - 1) / n, 1 / n)
     noise = values[:count]
+    of_any_change = _rise_against_curve(x[starts[:count]], noise, earlier, shift, free_share, work)
     despike(noise, np.empty(count))
     scale = standardise(noise)
     first, second = add_up(noise[:earlier]) / earlier, add_up(noise[earlier:]) / (len(noise) - earlier)
     for i in range(count):
         noise[i] -= first if i < earlier else second
     spread = np.sqrt(_split_variances(series)[before - 1] * count / n)
-    free_share = max(1 - (len(series.edges) - 1) / n, 1 / n)
     height = shift / scale + second - first
     alone = abs(normal_deviate(judge_against_noise(height, spread, noise, free_share, work)))
     deviates = steps_among_others(noise, earlier, height, free_share, work)
     pvalue, clearest = two_sided_pvalue(max(alone, deviates[earlier])), np.argmax(deviates)
     other_pvalue = two_sided_pvalue(deviates[clearest])
-    return (other_pvalue, starts[clearest]) if other_pvalue < CLEAR <= pvalue else (pvalue, before)
+    return (other_pvalue, starts[clearest]) if other_pvalue < CLEAR <= pvalue else (min(pvalue, of_any_change), before)
 
 
 @step
@@ -208,7 +219,7 @@ def _rounding(y: Values) -> float:
 
 
 def _scratch_size(n: int) -> int:
-    return max(memory_scratch(n), 2 * n + floats_for_order(n + sort_space(n)))
+    return max(curve_scratch(n), 2 * n + floats_for_order(n + sort_space(n)))
 
 
 @kernel(scratch=_scratch_size)

@@ -112,7 +112,7 @@ def _fit_quantile(
         return
     slope = slope_of_moment(search, 0.0)
     has_ties = search.trials.moments[JUST_FALLING] > search.trials.moments[JUST_RISING]  # at the quantile
-    if options.allows_for_rounding and has_ties and spread_over_steps(points.y, slope * main_span(series.x)):
+    if options.allows_for_rounding and has_ties and spread_over_steps(points, slope * main_span(series.x)):
         search = start_quantile_search(points, study.quantile)
         slope = slope_of_moment(search, 0.0)
     scores, in_time = np.empty(len(rows)), np.empty(len(rows))

@@ -6,29 +6,47 @@ its limits, however long the series is. But each value stands for the whole step
 
 import numpy as np
 
-from ..._fitting.kernels.rounded_response import response_step
-from ..._numerics.arrays import Values, unsigned
+from ..._numerics.arrays import integer
 from ..._numerics.compiling import inline, lean, step
+from ..._numerics.elementary import exp, log
 from ..._numerics.selection import extremes
-from ..._numerics.sorting import sorted_with_order
+from ..._numerics.sorting import run_end, sort_into
 from .kendall import Kendall, kendall_s
 from .pairs import Points, sort_residuals
 from .timeline import main_span
 
 FEW_STEPS = 2.0  # a line that rises by more over the record crosses so many steps that their rounding averages out
+NEARLY_LEVEL = 2.0  # Kendall's S over the number of level pairs, which is about 0.7 for each step of the rise
+REPEATED = 0.3  # the share of the values that rounding makes equal to another
 FEWEST_TIED = 1e-3  # the share of the pairs; fewer equal slopes are chance
 MOSTLY_LEVEL = 0.6  # with this share of equal slopes the values rest at one level, and are no rounded measurements
 GOLDEN_SECTION = 0.6180339887498949  # its multiples spread evenly over a step, in any stretch of their sequence
 
 
 @lean
-def _smallest_step(y: Values) -> float:
-    """Between neighbours. Where equal values are common, this is the step of the rounding."""
-    least = np.inf
-    for i in range(1, len(y)):
-        change = abs(y[unsigned(i)] - y[unsigned(i - 1)])
-        least = min(least, change if change > 0 else np.inf)
-    return least
+def _rounding_step(points: Points) -> float:
+    """The typical gap between neighbouring values of a season, or 0 unless most repeat. It leaves the seasons sorted.
+
+    It is a geometric mean in which a gap counts by the pairs across it, so a few finer values or codes decide nothing.
+    The commonest value of a season, which may be that of dry days, is no evidence of rounding.
+    """
+    logs = weights = 0.0
+    repeated = others = 0
+    for season in range(len(points.seasons) - 1):
+        first, last = points.seasons[season], points.seasons[season + 1]
+        ordered = points.ordered[first:last]
+        sort_into(points.y[first:last], ordered, points.order[first:last], points.space)
+        start = before = most = integer(0)
+        while start < len(ordered):
+            stop = run_end(ordered, start)
+            count = stop - start
+            if before * count > 1:
+                logs += before * count * log(ordered[start] - ordered[start - 1])
+                weights += before * count
+            repeated += count if count > 1 else 0
+            start, before, most = stop, count, max(most, count)
+        repeated, others = repeated - (most if most > 1 else 0), others + len(ordered) - most
+    return exp(logs / weights) if weights > 0 and repeated >= REPEATED * others else 0.0
 
 
 @lean
@@ -58,16 +76,17 @@ def _spread_limits(points: Points, total: int, tied: int, s: int, reach: float, 
 def limits_near_zero(
     points: Points, counts: Kendall, slope: float, limits: tuple[float, float], reach: float
 ) -> tuple[float, float]:
-    """Sen's limits, extended to those of the unrounded values where the line is nearly level. O(n).
+    """Sen's limits, extended to those of the unrounded values where the line is nearly level. It costs a sort.
 
     `reach` is the critical value of S.
     """
-    if not FEWEST_TIED * counts.slopes < counts.level < MOSTLY_LEVEL * counts.slopes:
+    s = kendall_s(counts)
+    if not (abs(s) < NEARLY_LEVEL * counts.level and FEWEST_TIED < counts.level / counts.slopes < MOSTLY_LEVEL):
         return limits
-    size = _smallest_step(points.y)
-    if not abs(slope) * main_span(points.x[: points.seasons[1]]) < FEW_STEPS * size:
+    size = _rounding_step(points)
+    if size == 0:
         return limits
-    low, high = _spread_limits(points, counts.slopes, counts.level, kendall_s(counts), reach, size)
+    low, high = _spread_limits(points, counts.slopes, counts.level, s, reach, size)
     # A limit of 0 only says that it fell among the level pairs.
     return min(low, limits[0] or slope), max(high, limits[1] or slope)
 
@@ -76,32 +95,37 @@ def limits_near_zero(
 def limits_around_slope(
     points: Points, total: int, slope: float, limits: tuple[float, float], reach: float
 ) -> tuple[float, float]:
-    """Likewise where a limit is stuck at the slope itself, as happens if x is rounded too. It costs two sorts."""
+    """Likewise where a limit is stuck at the slope itself, as happens if x is rounded too. It costs three sorts."""
     if slope == 0 or (slope != limits[0] and slope != limits[1]):
         return limits
     noise = 1e-9 * abs(slope)  # steps such as 0.1 are not exact
     below, up_to = sort_residuals(points, slope - noise), sort_residuals(points, slope + noise)
-    if not FEWEST_TIED * total < up_to - below < MOSTLY_LEVEL * total:
+    size = _rounding_step(points)
+    if size == 0 or not FEWEST_TIED < (up_to - below) / total < MOSTLY_LEVEL:
         return limits
-    low, high = _spread_limits(points, total, up_to - below, total - up_to - below, reach, _smallest_step(points.y))
+    low, high = _spread_limits(points, total, up_to - below, total - up_to - below, reach, size)
     return min(slope + low, limits[0]), max(slope + high, limits[1])
 
 
 @step
-def spread_over_steps(y: Values, rise: float) -> bool:
+def spread_over_steps(points: Points, rise: float) -> bool:
     """If values are rounded and their line rises by few steps, spread each one's copies evenly over its step.
 
-    That is the jittering of Machado and Santos Silva (2005), without chance. It costs two sorts. The lowest and the
-    highest value stay, since they may be bounds, as no rain is.
+    That is the jittering of Machado and Santos Silva (2005), without chance. Copies that are equally far from the two
+    ends move alike, so the jitter has no trend. The lowest and the highest value stay, since they may be bounds, as no
+    rain is. It costs a sort.
     """
-    size = response_step(y)
+    size = _rounding_step(points)
     if not abs(rise) < FEW_STEPS * size:
         return False
-    low, high = extremes(y)
-    ordered, order = sorted_with_order(y)
-    offset = 0.5
-    for k in range(len(y)):
-        offset = (offset + GOLDEN_SECTION) % 1 if k and ordered[k] == ordered[k - 1] else 0.5
-        if low < ordered[k] < high:
-            y[order[k]] += (offset - 0.5) * size
+    low, high = extremes(points.y)
+    for season in range(len(points.seasons) - 1):
+        first, last = points.seasons[season], points.seasons[season + 1]
+        y, ordered, order, start = points.y[first:last], points.ordered[first:last], points.order[first:last], 0
+        while start < len(y):
+            stop = run_end(ordered, start)
+            if low < ordered[start] < high:
+                for k in range(start, stop):
+                    y[order[k]] += ((0.5 + GOLDEN_SECTION * min(k - start, stop - 1 - k)) % 1 - 0.5) * size
+            start = stop
     return True
