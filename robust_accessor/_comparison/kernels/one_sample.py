@@ -16,6 +16,8 @@ from .dependence import allow_for_time, dependence_scratch
 from .records import SAMPLE, VALUE, Dependence
 
 EVIDENT = 2.5  # standard errors of the correlation between neighbours
+# A cycle that is seen once looks like endless memory, and would leave the whole range of the values as the interval.
+FEWEST_INDEPENDENT, SHORT_INFLATION = 8, 10.0
 
 
 class StretchOptions(NamedTuple):
@@ -65,6 +67,7 @@ def stretch_for_memory(data: Table, options: Values, out: Values, work: Values) 
     variance = allow_for_time(data, data[SAMPLE], scores, asked.dependence, work).variance
     # The scores are now without their annual cycle.
     is_evident = dot(scores[1:], scores[: n - 1]) > (EVIDENT / np.sqrt(n) - 1 / n) * dot(scores, scores)
+    variance = min(variance, max(n / FEWEST_INDEPENDENT, SHORT_INFLATION))
     factor = np.sqrt(variance) if is_evident and variance > 1 else 1.0
     reach = min(asked.critical * factor / (2 * np.sqrt(n)), 0.5)
     below, above = middle - quantile(ordered, 0.5 - reach), quantile(ordered, 0.5 + reach) - middle
