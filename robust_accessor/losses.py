@@ -11,7 +11,7 @@ on normal data, except Hampel's, which are his own.
 
 from dataclasses import astuple, dataclass, fields
 from functools import cached_property, partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,8 +23,6 @@ from ._fitting.kernels import losses
 from ._settings.checks import choice, number
 
 __all__ = ["Andrews", "Bisquare", "Cauchy", "Fair", "Hampel", "Huber", "Logistic", "Loss", "Talwar", "Welsch"]
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -53,15 +51,15 @@ class Loss:
     def _options(self) -> Array:
         return np.array(self._code, float)
 
-    def loss(self, r: T) -> T:
+    def loss[T](self, r: T) -> T:
         """The loss rho(r)."""
         return self._labelled(losses.RHO, r)
 
-    def gradient(self, r: T) -> T:
+    def gradient[T](self, r: T) -> T:
         """Its derivative psi(r), the influence of a residual."""
         return self._labelled(losses.PSI, r)
 
-    def weight(self, r: T) -> T:
+    def weight[T](self, r: T) -> T:
         """psi(r) / r, the weight of a residual in reweighted least squares."""
         return self._labelled(losses.WEIGHT, r)
 

@@ -85,7 +85,7 @@ def _peer_seconds(verb, df, fits):
         repeats = 1 + 1000 // len(df)  # R's clock counts milliseconds
         repeated = f"sapply(1:{repeats}, function(k) {peer[1]})"
         return fits * in_r(peer[0], repeated, df[["x", "y"]].dropna()).seconds / repeats
-    except (RuntimeError, ValueError, ZeroDivisionError):
+    except RuntimeError, ValueError, ZeroDivisionError:
         return np.nan
 
 

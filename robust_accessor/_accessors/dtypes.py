@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
+lazy import pyarrow
 
 from .._engine.statistic import Array, Rule
 from .._time.stamps import NUMBERS, kind_of
@@ -75,8 +76,6 @@ def _plain_dtype(dtype: Any) -> np.dtype[Any]:
 def _nullable(values: Array, missing: Array, like: Any) -> Any:
     """An Arrow array if `like` is of that kind, and else a masked one."""
     if isinstance(like, pd.ArrowDtype):
-        import pyarrow
-
         arrow = pyarrow.array(values, mask=missing)
         return pd.array(arrow, pd.ArrowDtype(arrow.type))
     array = pd.array(values)

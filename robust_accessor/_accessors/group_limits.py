@@ -14,7 +14,7 @@ def count_bins(time: pd.Index, rule: Any) -> float:
     """About how many bins cover the stamps. Rules of the calendar, such as months, give few, and count as none."""
     try:
         length = pd.tseries.frequencies.to_offset(rule.as_timedelta() if hasattr(rule, "as_timedelta") else rule).nanos
-    except (TypeError, ValueError):  # also for rules that only the host can read, or explain
+    except TypeError, ValueError:  # also for rules that only the host can read, or explain
         return 0
     present = time.dropna()
     if length <= 0 or len(present) == 0:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
+lazy import dask
 
 from .._engine.statistic import Array, Rule
 from .dtypes import as_array
@@ -155,8 +156,6 @@ def spare_lazy_label(name: Hashable, array: xr.DataArray, cleaned: Any, rule: Ru
     holds_integers = stored.kind in "iu" and "scale_factor" not in array.encoding
     if array.chunks is None or array.size == 0 or not (array.ndim == 1 or holds_integers):
         return cleaned
-    import dask
-
     # Of a field, the extremes tell all that matters.
     evidence = array.data if array.ndim == 1 else np.stack([array.min().data, array.max().data])[None]
     verdict = dask.array.from_delayed(dask.delayed(is_label, pure=True)(name, evidence), (), bool)

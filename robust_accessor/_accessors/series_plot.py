@@ -20,6 +20,11 @@ from .._time.season_plan import CALENDAR, season_keys
 from .._time.stamps import Stamps, is_year, kind_of
 from .._trend.drawn_trend import Trended
 from .xarray.values import as_numbers
+lazy from .._cleaning.plots import draw_outliers
+lazy from .._drawing.panels import chosen_groups, draw_panels, group_name
+lazy from .._drawing.style import axis_label
+lazy from .._smoothing.plots import draw_smoothing
+lazy from .._trend.plots import draw_trend
 
 DRAWN_FIELDS = ("slope", "slope_low", "slope_high", "intercept", "pvalue")
 SECOND = pd.Timedelta(seconds=1)
@@ -183,12 +188,6 @@ class SeriesPlot(Verbs):
         >>> pd.Series([10, 11, 9, 10, 80]).robust.plot().get_title()
         "1 of 5 values flagged by 'mad'"
         """
-        from .._cleaning.plots import draw_outliers
-        from .._drawing.panels import chosen_groups, draw_panels, group_name
-        from .._drawing.style import axis_label
-        from .._smoothing.plots import draw_smoothing
-        from .._trend.plots import draw_trend
-
         obj, is_trend = self._obj, choice("kind", kind, ("outliers", "trend", *SMOOTHING_KINDS)) == "trend"
         _check_one_series(obj)
         view = self._view(None, columns, 0, roles=[x, *season_keys(options.get("season"))], along=x)

@@ -5,6 +5,7 @@ from functools import cache
 from statistics import NormalDist
 
 import numpy as np
+lazy from scipy.special import erfc, ndtri
 
 from .._engine.statistic import COUNT, Array, Field
 from .kernels.correlation import BIWEIGHT, KENDALL, PEARSON, SPEARMAN, Evidence
@@ -24,8 +25,6 @@ def _exact_tails(n: int) -> Array:
 
 def _kendall_pvalue(found: Evidence, n: Array) -> Array:
     """The textbook's, or Student's where memory makes that the larger."""
-    from scipy.special import erfc
-
     s, z = np.abs(found.s), np.abs(found.s) / np.sqrt(found.variance)
     pvalue = erfc(z / math.sqrt(2))
     is_exact = (n <= LONGEST_EXACT) & (found.has_ties == 0)
@@ -48,8 +47,6 @@ def _interval(r: Array, count: Array, method: int, critical: float) -> tuple[Arr
 
 def _agree_with_test(low: Array, high: Array, r: Array, pvalue: Array, critical: float, cells: Array) -> None:
     """In these cells Fisher's z and the test differ on whether r may be 0. The limit nearer to 0 follows the test."""
-    from scipy.special import ndtri
-
     limit = np.tanh(np.arctanh(r[cells]) * (1 + critical / ndtri(pvalue[cells] / 2)))
     is_positive = r[cells] > 0
     low[cells], high[cells] = np.where(is_positive, limit, low[cells]), np.where(is_positive, high[cells], limit)

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, Generic, Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from pandas.api.types import is_list_like
 from .._engine.segments import Segments
 from .._engine.statistic import Array, Statistic
 from .._interface.docstrings import documented
-from .._interface.view import Axis, Columns, Dims, Record, Verbs, View, as_names
+from .._interface.view import Axis, Columns, Dims, Verbs, View, as_names
 from .._numerics.records import width
 from .._settings.checks import choice, number, whole_number
 from .._time.axes import FEWEST_TIMES, holds_times, is_year_of_each_case, own_labels, read_axis
@@ -64,7 +64,7 @@ def _places_in_order(values: Array) -> tuple[Array, int]:
     return places, int(is_finite.sum())
 
 
-class Association(Verbs, Generic[Record]):
+class Association[Record](Verbs):
     @documented()
     def correlate(
         self,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, Generic, Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from .._engine import run
 from .._engine.segments import Segments
 from .._engine.statistic import Array, Statistic, fields_of
 from .._interface.docstrings import documented
-from .._interface.view import Axis, Columns, Dims, Record, Verbs
+from .._interface.view import Axis, Columns, Dims, Verbs
 from .._settings.checks import choice
 from .kernels.estimates import CensoredStats, kaplan_meier, order_regression
 
@@ -42,7 +42,7 @@ def _with_checked_flags(
     return run.reduce(statistic, values, segments, [flags], core)
 
 
-class Censored(Verbs, Generic[Record]):
+class Censored[Record](Verbs):
     @documented()
     def censored_stats(
         self,

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from typing import Any
 
 from .._interface.docstrings import MEASUREMENTS, documented
-from .._interface.view import Axis, Columns, Dims, Same, View
+from .._interface.view import Axis, Columns, Dims, View
 from .._time.season_plan import season_keys
 from .._time.windows import Window
 from . import rules
@@ -16,7 +16,7 @@ from .skew import TailWatch
 from .verbs import Replacing
 
 
-class Cleaning(Replacing[Same]):
+class Cleaning[Same](Replacing[Same]):
     def _view_for(self, judge: Judge, dim: Dims, columns: Columns, axis: Axis) -> View:
         along = judge.x if judge.follows_order else False
         return self._measurements(dim, columns, axis, roles=[judge.x, *season_keys(judge.season)], along=along)
@@ -126,7 +126,7 @@ class Cleaning(Replacing[Same]):
         return [judge.apply(rule, view) for rule in (rules.LOW, rules.HIGH)]
 
 
-class RowDropping(Cleaning[Same]):
+class RowDropping[Same](Cleaning[Same]):
     def _without(self, flags: Same) -> Same:
         raise NotImplementedError
 

@@ -32,7 +32,8 @@ OUTLIERS = {
     "threshold": """float, optional
     Values whose score exceeds this in size are outliers.""",
     "window": """int or duration
-    For the Hampel filter: the whole width of the centred window, which shrinks at the ends.""",
+    For the Hampel filter: the whole width of the centred window, which shrinks at the ends.
+    Rows that each have their own date are taken in order of time.""",
     "season": """optional
     For "trend": as in ``trend``.""",
 }

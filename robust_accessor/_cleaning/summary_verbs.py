@@ -2,7 +2,7 @@
 
 from .._engine.statistic import Statistic, fields_of
 from .._interface.docstrings import MEASUREMENTS, documented
-from .._interface.view import Axis, Columns, Dims, Record, Reduced
+from .._interface.view import Axis, Columns, Dims
 from .._summaries.options import PAIRWISE_COST, Shares
 from .._summaries.verbs import Summaries
 from .kernels import description
@@ -16,7 +16,7 @@ from .skew import TailWatch
 DESCRIPTION = fields_of(Description)
 
 
-class AllSummaries(Summaries[Reduced, Record]):
+class AllSummaries[Reduced, Record](Summaries[Reduced, Record]):
     @documented()
     def describe(self, *, dim: Dims = None, columns: Columns = None, axis: Axis = 0) -> Record:
         """Robust summaries beside the classical ones, each with its default options.

@@ -1,12 +1,11 @@
 """The verbs that replace or score extreme values, and return the shape and labels of their input."""
 
 from collections.abc import Hashable, Sequence
-from typing import Generic
 
 import numpy as np
 
 from .._interface.docstrings import MEASUREMENTS, documented
-from .._interface.view import Axis, Columns, Dims, Same, Verbs, View
+from .._interface.view import Axis, Columns, Dims, Verbs, View
 from .._summaries.kernels.records import Trimming
 from .._summaries.options import TRIM, Shares, tail_shares
 from .._time.windows import Window
@@ -30,7 +29,7 @@ from .parameters import CLIPPING, OUTLIERS
 from .skew import PeakWatch, TailWatch
 
 
-class Replacing(Verbs, Generic[Same]):
+class Replacing[Same](Verbs):
     def _measurements(
         self, dim: Dims, columns: Columns, axis: Axis, *, roles: Sequence[object] = (), along: Hashable = False
     ) -> View:

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, Generic
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from .._engine.segments import Segments
 from .._engine.statistic import Array, Statistic, fields_of
 from .._interface.docstrings import documented
 from .._interface.levels import is_level
-from .._interface.view import Axis, Columns, Dims, Record, Verbs
+from .._interface.view import Axis, Columns, Dims, Verbs
 from .._summaries.by_name import request_of
 from .._summaries.interval_bootstrap import critical_value
 from .._summaries.intervals import interval_statistic
@@ -55,7 +55,7 @@ def _stretched(
     ]
 
 
-class Intervals(Verbs, Generic[Record]):
+class Intervals[Record](Verbs):
     @documented(SERIAL)
     def interval(
         self,

@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 
 import numpy as np
+lazy from scipy.special import fdtrc
 
 from .._engine.statistic import Array
 from .._settings.caller import Watch
@@ -40,8 +41,6 @@ class FTest(Watch):
     is_found: bool = False
 
     def finish(self, out: Array) -> None:
-        from scipy.special import fdtrc
-
         record = Anova(*np.moveaxis(out[..., : len(Anova._fields)], -1, 0))
         out[..., Anova._fields.index("pvalue")] = fdtrc(record.df1, record.df2, record.statistic)
         if (np.isnan(record.statistic) & (out[..., -1] > 0)).any():

@@ -3,13 +3,13 @@
 from collections.abc import Hashable
 from dataclasses import replace
 from statistics import NormalDist
-from typing import Any, Generic, Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from .._engine.statistic import Statistic, fields_of
 from .._interface.docstrings import documented
-from .._interface.view import Axis, Columns, Dims, Record, Second, Verbs, View
+from .._interface.view import Axis, Columns, Dims, Second, Verbs, View
 from .._settings.checks import choice, listing, number
 from .kernels.records import TRIMMED_AWAY, Anova, ComparisonOptions, Contrast, Dependence
 from .kernels.shifts import median_shift, paired_shift
@@ -52,7 +52,7 @@ def _contrast(
     return replace(statistic, finish=watch.finish, width=TRIMMED_AWAY + 1)
 
 
-class Comparison(Verbs, Generic[Record]):
+class Comparison[Record](Verbs):
     def _view_by(self, y: object, by: object, others: list[object], dim: Dims, columns: Columns, axis: Axis) -> View:
         """The view of the values that `by` divides into groups."""
         roles = [by, *others]

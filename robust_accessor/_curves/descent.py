@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.optimize import least_squares, leastsq
 
 from .._engine.statistic import Array
 from ..losses import Loss
@@ -28,7 +29,7 @@ class Points(NamedTuple):
     def residuals(self, curve: Curve, params: Array) -> Array:
         return (self.y - curve(self.x, params)) * self.roots
 
-    def take(self, rows: Array) -> "Points":
+    def take(self, rows: Array) -> Points:
         return Points(self.x[:, rows], self.y[rows], self.roots[rows])
 
 
@@ -119,8 +120,6 @@ def descend(curve: Curve, points: Points, start: Descent, scale: float, loss: Lo
     Levenberg and Marquardt's method (Moré 1978) runs in compiled code. The slower reflective method (Branch, Coleman
     and Li 1999) takes over if that tries to cross a bound.
     """
-    from scipy.optimize import least_squares, leastsq
-
     sizes = start.natural_sizes(curve, points.x, scale)
     squares, origin = _Squares(curve, points, start.params, sizes, scale, loss), np.ones(len(sizes))
     tolerances = dict.fromkeys(("ftol", "xtol", "gtol"), ROBUST_TOLERANCE if loss else FINAL_TOLERANCE)

@@ -26,7 +26,7 @@ class Spread(NamedTuple):
     def at(self, fitted: Array) -> Array:
         return np.asarray(self.base * (1 + self.slope * np.abs(fitted)) ** self.power)
 
-    def normalised(self, fitted: Array) -> "Spread":
+    def normalised(self, fitted: Array) -> Spread:
         """Scaled so that the weights of these rows have mean 1."""
         return self._replace(base=self.base * np.sqrt(np.mean(self.at(fitted) ** -2)))
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.special import stdtr, stdtrit
 
 from .._engine.statistic import Array
 from .._fitting.estimates import Estimates
@@ -49,8 +50,6 @@ def _quantile(values: Array, share: float) -> float:
 
 def _discoveries(sizes: Array, degrees: int, q: float) -> Array:
     """The outliers among residuals in robust scales, at false discovery rate q."""
-    from scipy.special import stdtr, stdtrit
-
     n, flags = len(sizes), np.zeros(len(sizes), bool)
     far = np.flatnonzero(sizes > -stdtrit(degrees, q / 2))  # nothing nearer can pass
     tested = far[np.argsort(-sizes[far], kind="stable")][: min(int(np.ceil(TESTED_SHARE * n)), degrees - 1)]
@@ -102,7 +101,7 @@ class Rout:
             for params in other_starts(self.curve, points, self.start):
                 try:
                     other = self._robust_fit(points, Descent(params), noise)
-                except (ArithmeticError, ValueError):  # the function refuses values that the caller never asked for
+                except ArithmeticError, ValueError:  # the function refuses values that the caller never asked for
                     continue
                 best = other if other.scale < CLEARLY_BETTER * best.scale else best
                 if not is_poor(best):

@@ -63,7 +63,7 @@ def checked_start(curve: Curve, p0: Any) -> Start:
     if p0 is None or isinstance(p0, Mapping):
         p0 = _by_name(p0 or {}, curve.names, np.nan, "p0")
     given = np.array(p0, float, ndmin=1)
-    params = np.where(np.isnan(given), list(map(_default_start, curve.lower, curve.upper)), given)
+    params = np.where(np.isnan(given), list(map(_default_start, curve.lower, curve.upper, strict=True)), given)
     for name, low, value, high in zip(curve.names, curve.lower, params, curve.upper, strict=True):
         if not (low <= value <= high and low < high and np.isfinite(value)):
             raise ValueError(
@@ -102,7 +102,7 @@ def other_starts(curve: Curve, points: Points, start: Start) -> Array:
         """What is left once the curve is stretched and shifted onto the data, which a descent does with ease."""
         try:
             values = curve(few.x, params)
-        except (ArithmeticError, ValueError):
+        except ArithmeticError, ValueError:
             return np.nan
         unexplained = 1 - np.corrcoef(values, few.y)[0, 1] ** 2
         return float(unexplained * np.abs(few.y - values).mean())

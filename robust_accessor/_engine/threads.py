@@ -11,13 +11,11 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import lru_cache
-from typing import TypeVar
+
+lazy from tqdm import tqdm
 
 from .._settings.options import thread_count
 from .._settings.watching import PROGRESS_DELAY, is_dask_task, is_watched
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 SLOW = 10**7  # values at a cost of 1 that take a noticeable time
 _on_one_thread = ContextVar("on_one_thread", default=False)
@@ -48,7 +46,7 @@ def _pool(process: int, size: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(size, "robust_accessor", initializer=_on_one_thread.set, initargs=(True,))
 
 
-def _submit(pool: ThreadPoolExecutor, function: Callable[[T], R], task: T) -> Future[R]:
+def _submit[T, R](pool: ThreadPoolExecutor, function: Callable[[T], R], task: T) -> Future[R]:
     try:
         return pool.submit(function, task)
     except RuntimeError as error:
@@ -60,7 +58,7 @@ def _submit(pool: ThreadPoolExecutor, function: Callable[[T], R], task: T) -> Fu
     return future
 
 
-def _abandon(futures: Sequence[Future[R]]) -> None:
+def _abandon[R](futures: Sequence[Future[R]]) -> None:
     """A kernel cannot be stopped. Those still running keep their pool, and the next call gets a new one."""
     for future in futures:
         future.cancel()
@@ -68,7 +66,7 @@ def _abandon(futures: Sequence[Future[R]]) -> None:
         _pool.cache_clear()
 
 
-def run_tasks(function: Callable[[T], R], tasks: Sequence[T], *, slow: bool = False) -> list[R]:
+def run_tasks[T, R](function: Callable[[T], R], tasks: Sequence[T], *, slow: bool = False) -> list[R]:
     """The results in the order of the tasks. Ctrl-C drops the tasks that have not begun.
 
     A lone task runs on the calling thread, free to start tasks of its own. If it is one `slow`
@@ -87,8 +85,6 @@ def run_tasks(function: Callable[[T], R], tasks: Sequence[T], *, slow: bool = Fa
             if bar is not None:
                 bar.update()
             elif time.monotonic() - began > PROGRESS_DELAY and len(results) < len(tasks) and is_watched():
-                from tqdm import tqdm
-
                 bar = stack.enter_context(tqdm(total=len(tasks), initial=len(results), unit="block", leave=False))
     return results
 

@@ -43,7 +43,7 @@ class _Field:
     def __set_name__(self, owner: type, name: str) -> None:
         self.place = (*Setting._fields, *Outcome._fields).index(name)
 
-    def __get__(self, batch: "Batch", owner: type) -> Array:
+    def __get__(self, batch: Batch, owner: type) -> Array:
         return batch.states[:, self.place]
 
 

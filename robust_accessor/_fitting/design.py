@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, Self, TypeVar
+from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,6 @@ from .._engine.statistic import Array
 from .._interface.rows import Rows
 
 CovType = Literal["auto", "classical", "HC3", "HAC", "cluster"]
-Labelled = TypeVar("Labelled")
 
 
 @dataclass(frozen=True)
@@ -66,7 +65,7 @@ class Design:
         rows = rows if segments.order is None else segments.order[rows]
         return rows[self.used[rows]]
 
-    def naming_event(self, table: Labelled) -> Labelled:
+    def naming_event[Labelled](self, table: Labelled) -> Labelled:
         """A table whose corner names the event, unless that goes without saying: 1 or True."""
         if self.event is not None and self.event != 1 and isinstance(table, pd.DataFrame):
             table.columns = table.columns.rename(f"event: {self.event}")

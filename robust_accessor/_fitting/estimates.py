@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+lazy from scipy.special import stdtr, stdtrit
 
 from .._engine.statistic import Array
 from .._numerics.records import width
@@ -18,7 +19,7 @@ class _OfHead:
     def __set_name__(self, owner: type, name: str) -> None:
         self.place = Head._fields.index(name)
 
-    def __get__(self, estimates: "Estimates", owner: type) -> Array:
+    def __get__(self, estimates: Estimates, owner: type) -> Array:
         return estimates.table[..., self.place]
 
 
@@ -28,7 +29,7 @@ class _OfTerms:
     def __init__(self, name: str) -> None:
         self.place = ByTerm._fields.index(name)
 
-    def __get__(self, estimates: "Estimates", owner: type) -> Array:
+    def __get__(self, estimates: Estimates, owner: type) -> Array:
         return estimates.vector(self.place)
 
 
@@ -109,7 +110,7 @@ class Estimates:
         """The same, with NaN for what a group cannot estimate."""
         return by_term if self.aliases is None else np.where(self.aliases.any(axis=-2), np.nan, by_term)
 
-    def insert(self, groups: Array, terms: Array, part: "Estimates") -> None:
+    def insert(self, groups: Array, terms: Array, part: Estimates) -> None:
         """Take over the fits of these groups with these terms. The other terms get coefficients of exactly zero."""
         whole = self.blank((len(groups),), self.p)
         whole.table[:, :HEAD] = part.table[:, :HEAD]
@@ -190,13 +191,9 @@ def quadratic_form(matrix: Array, vector: Array) -> Array:
 
 
 def two_sided_pvalues(params: Array, errors: Array, degrees: Array) -> Array:
-    from scipy.special import stdtr
-
     with np.errstate(all="ignore"):
         return np.asarray(2 * stdtr(degrees, -np.abs(np.where(params == 0, 0 * errors, params / errors))))
 
 
 def critical_value(level: float, degrees: Array) -> Array:
-    from scipy.special import stdtrit
-
     return np.asarray(-stdtrit(degrees, (1 - level) / 2))

@@ -2,9 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from typing import Any, TypeVar
-
-F = TypeVar("F", bound=Callable[..., Any])
+from typing import Any
 
 PARAMETERS = {
     "dim": """name or list of names, optional
@@ -38,7 +36,7 @@ MEASUREMENTS = {
 }
 
 
-def documented(*tables: dict[str, str]) -> Callable[[F], F]:
+def documented[F: Callable[..., Any]](*tables: dict[str, str]) -> Callable[[F], F]:
     """Put the shared parameters that a verb takes, and does not describe itself, in place of "{shared}"."""
 
     def complete(verb: F) -> F:

@@ -21,7 +21,7 @@ class RecordSeries(pd.Series):
     """
 
     @property
-    def _constructor(self) -> "type[RecordSeries]":
+    def _constructor(self) -> type[RecordSeries]:
         return RecordSeries
 
     def to_string(self, *arguments: Any, **options: Any) -> Any:

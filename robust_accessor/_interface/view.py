@@ -1,7 +1,7 @@
 """What a verb needs from a container."""
 
 from collections.abc import Container, Hashable, Iterable, Mapping, Sequence
-from typing import Any, Literal, NamedTuple, Protocol, TypeVar
+from typing import Any, Literal, NamedTuple, Protocol
 
 import pandas as pd
 from pandas.api.types import is_list_like
@@ -15,11 +15,6 @@ Axis = Literal[0, 1, "index", "columns"]
 # A plain array, or a host's own object if it is lazy or differs between lanes. Only its view looks into that.
 Covariate = Any
 
-# What a container gives for one number, for several, and for a value in each place.
-Reduced = TypeVar("Reduced")
-Record = TypeVar("Record")
-Same = TypeVar("Same")
-
 
 def as_names(given: Any, known: Container[object]) -> list[Any]:
     """One name or several, as a list. A tuple is one name if it is a `known` one."""
@@ -29,7 +24,7 @@ def as_names(given: Any, known: Container[object]) -> list[Any]:
 class Second(NamedTuple):
     """A second sample for `View.reduce`, with the same covariates as the first: its own stamps, say."""
 
-    view: "View"
+    view: View
     covariates: Sequence[Array] = ()
     segments: Segments | None = None
 
@@ -98,6 +93,12 @@ class View(Protocol):
 
 
 class Verbs:
+    """The base of each subject's verbs.
+
+    Their type parameters say what a container gives: `Reduced` for one number, `Record` for several, and `Same` for a
+    value in each place.
+    """
+
     def _view(
         self, dim: Dims, columns: Columns, axis: Axis, *, roles: Sequence[object] = (), along: object = False
     ) -> View:
@@ -107,7 +108,7 @@ class Verbs:
         """
         raise NotImplementedError
 
-    def _only(self, name: Hashable, roles: Sequence[Any]) -> "Verbs":
+    def _only(self, name: Hashable, roles: Sequence[Any]) -> Verbs:
         """The same for one column or variable, which can still look up those that the `roles` name."""
         raise NotImplementedError
 

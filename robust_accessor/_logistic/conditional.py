@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
+lazy from scipy.optimize import brentq
+lazy from scipy.special import gammaln
 
 from .._engine.statistic import Array
 
@@ -45,8 +47,6 @@ class Conditional:
         return np.asarray(weights / weights.sum())
 
     def _solve(self, rising: Callable[[Array], float]) -> float:
-        from scipy.optimize import brentq
-
         unit = np.diff(np.sort(self.distances)).min()
         reach = np.ptp(self.log_counts) + 50
         return float(brentq(lambda b: rising(self._probabilities(b / unit)), -reach, reach, xtol=1e-13) / unit)
@@ -73,8 +73,6 @@ class Conditional:
 
 
 def _count(patterns: Array, trials: Array, observed: Array, term: int) -> tuple[Array, Array]:
-    from scipy.special import gammaln
-
     given = np.arange(len(observed)) != term
     lowest, highest = np.minimum(patterns, 0) * trials[:, None], np.maximum(patterns, 0) * trials[:, None]
     can_fall, can_rise = lowest.sum(axis=0), highest.sum(axis=0)
@@ -102,7 +100,7 @@ def _count(patterns: Array, trials: Array, observed: Array, term: int) -> tuple[
 def condition(x: Array, y: Array, frequencies: Array, intercept: bool, term: int) -> Conditional:
     # Given the number of events, shifting a predictor changes nothing.
     shifts = x.min(axis=1) * (np.arange(len(x)) > 0) * (intercept and term > 0)
-    columns, steps = zip(*map(_on_grid, x, shifts), strict=True)
+    columns, steps = zip(*map(_on_grid, x, shifts, strict=True), strict=True)
     patterns, inverse = np.unique(np.transpose(columns), axis=0, return_inverse=True)
     trials, events = (np.bincount(inverse, weights).astype(np.int64) for weights in (frequencies, frequencies * y))
     distances, logs = _count(patterns, trials, events @ patterns, term)

@@ -7,6 +7,7 @@ never falls, so the estimates are finite only if the cone is the single point 0.
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.optimize import linprog
 
 from .._engine.statistic import Array
 from .._fitting.design import Design
@@ -27,8 +28,6 @@ class _Cone:
         self._active = np.arange(0, len(signed), len(signed) // BATCH + 1)
 
     def farthest(self, aim: Array) -> Array:
-        from scipy.optimize import linprog
-
         tolerances = {
             "primal_feasibility_tolerance": FEASIBLE,
             "dual_feasibility_tolerance": FEASIBLE,

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from scipy.special import entr, erfc
 
 from .._engine.statistic import Array
 from .._fitting.kernels.outputs import SEPARATED
@@ -18,6 +19,7 @@ from .estimation import profiles
 from .exact import Conditionals
 from .kernels.records import LogitOptions
 from .separation import Separation
+lazy from .plots import plot_logit
 
 PROFILED = ("firth", "flic", "flac", "logf")
 
@@ -72,8 +74,6 @@ class LogitFit(Fit):
 
     @cached_property
     def _pvalues(self) -> Array:
-        from scipy.special import erfc
-
         pvalues = self._exactly(Conditional.pvalue) if self._name == "exact" else super()._pvalues
         if terms := self._profiled_terms:
             pvalues[:, terms] = erfc(np.sqrt(self._profile_drops(terms, [0.0])[..., 0]))
@@ -121,8 +121,6 @@ class LogitFit(Fit):
 
     @property
     def _standardised(self) -> Array:
-        from scipy.special import entr
-
         y, trials = self._design.y, self._design.trials
         squares = self._surprise if trials is None else trials * (self._surprise - 2 * (entr(y) + entr(1 - y)))
         return np.copysign(np.sqrt(squares.clip(0)), np.where(y == 0, -1, self._residuals))
@@ -238,6 +236,4 @@ class LogitFit(Fit):
         group : label or list of labels, optional
             Which groups to draw.
         """
-        from .plots import plot_logit
-
         return plot_logit(self, kind, ax, term, group)

@@ -5,12 +5,12 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import matplotlib.pyplot as plt
 import numpy as np
 import xarray as xr
-from matplotlib.collections import QuadMesh
-from matplotlib.colors import ListedColormap
-from matplotlib.ticker import MaxNLocator
+lazy import matplotlib.pyplot as plt
+lazy from matplotlib.collections import QuadMesh
+lazy from matplotlib.colors import ListedColormap
+lazy from matplotlib.ticker import MaxNLocator
 
 from .._drawing.panels import check_panel_count, columns_for, given_axes, named_label
 from .._drawing.style import axis_label, literal, name_ticks

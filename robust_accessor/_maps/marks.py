@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.collections import QuadMesh
 from matplotlib.colors import to_rgba_array
+lazy from scipy.ndimage import label
 
 from .._drawing.style import MANY
 from .._engine.statistic import Array
@@ -49,8 +50,6 @@ def _dotted_cells(chosen: Array, page: Array, down: int, across: int) -> tuple[A
 
     Each connected region has a dot in each block that it reaches, on its cell nearest to the block's middle.
     """
-    from scipy.ndimage import label
-
     rows, columns = np.nonzero(chosen & np.isfinite(page[..., 0]))
     regions = label(chosen)[0].astype(np.int64)
     pieces = regions[rows, columns] * chosen.size + rows // down * chosen.shape[1] + columns // across

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import xarray as xr
+lazy from cartopy.crs import PlateCarree
+lazy from scipy.spatial import KDTree
 
 from .._engine.statistic import Array
 from .places import Places
@@ -112,8 +114,6 @@ def _frame(lon: Array, lat: Array, margin: float, ax: Any) -> tuple[Array, Array
         )
     if not ax.get_autoscale_on():  # the caller has chosen the extent
         return np.array(ax.get_xlim()), np.array(ax.get_ylim())
-    from cartopy.crs import PlateCarree
-
     lons = np.concatenate([lon - margin, lon + margin, lon, lon])
     lats = np.concatenate([lat, lat, lat - margin, lat + margin]).clip(-90, 90)
     projected = ax.projection.transform_points(PlateCarree(), lons, lats)[:, :2]
@@ -129,8 +129,6 @@ def _resampled(lon: Array, lat: Array, dims: tuple[Hashable, ...], ax: Any) -> M
 
     This needs no neighbours or corners, so it suits unstructured grids, poles, and cells without coordinates.
     """
-    from scipy.spatial import KDTree
-
     known = np.flatnonzero(np.isfinite(lon) & (np.abs(lat) <= 90))
     if len(known) < 2:
         raise ValueError(f"a map needs two cells with a latitude and a longitude, not {len(known)}")
@@ -149,8 +147,6 @@ def _resampled(lon: Array, lat: Array, dims: tuple[Hashable, ...], ax: Any) -> M
     )
     pixel_lon, pixel_lat = np.meshgrid(x, y)
     if projection := getattr(ax, "projection", None):
-        from cartopy.crs import PlateCarree
-
         pixel_lon, pixel_lat, _ = np.moveaxis(PlateCarree().transform_points(projection, pixel_lon, pixel_lat), -1, 0)
     on_globe = np.isfinite(pixel_lon) & np.isfinite(pixel_lat)
     distance, nearest = tree.query(
@@ -165,8 +161,6 @@ def _resampled(lon: Array, lat: Array, dims: tuple[Hashable, ...], ax: Any) -> M
 def mesh_for(places: Places, ax: Any) -> Mesh:
     transform = places.transform
     if transform is None and hasattr(ax, "projection"):
-        from cartopy.crs import PlateCarree
-
         transform = PlateCarree()
     if places.x.ndim == places.y.ndim == 1 and places.x.dims != places.y.dims:
         return _rectangular(places, transform)

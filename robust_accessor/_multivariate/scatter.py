@@ -8,12 +8,14 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
+lazy from scipy.special import fdtri, gammaincinv
 
 from .._engine.statistic import Array
 from .._interface.report import Report, Reported, counted, row_counts
 from .._interface.rows import Immutable, Rows
 from .._settings.checks import listing
 from .discrete import is_gross, moments_with
+lazy from .plots import plot_scatter
 
 QUANTILE = 0.975
 NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
@@ -21,8 +23,6 @@ Cutoff = Literal["auto", "chi2"]
 
 
 def chi2_quantile(probability: Any, degrees: Any) -> Array:
-    from scipy.special import gammaincinv
-
     return np.asarray(2 * gammaincinv(np.maximum(degrees, 1) / 2, probability))
 
 
@@ -121,8 +121,6 @@ class Scatter(Immutable, Reported):
 
     @cached_property
     def _cutoff(self) -> Array:
-        from scipy.special import fdtri
-
         rank, kept = self._rank, self._search.kept
         squares = chi2_quantile(QUANTILE, rank)
         if self._search.cutoff == "auto" and not self._is_raw:
@@ -255,7 +253,7 @@ class Scatter(Immutable, Reported):
         return self._rows.overall(self._rows.total(np.isfinite(self._values).all(axis=0)).astype(np.int64), "nobs")
 
     @property
-    def initial(self) -> "Scatter | None":
+    def initial(self) -> Scatter | None:
         """The raw estimate, before reweighting."""
         return (
             None
@@ -308,6 +306,4 @@ class Scatter(Immutable, Reported):
         -------
         Axes, or an array of them
         """
-        from .plots import plot_scatter
-
         return plot_scatter(self, kind, columns, ax, group)

@@ -5,6 +5,7 @@ from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
+lazy from scipy.special import fdtri, gammainc
 
 from .._engine import run
 from .._engine.statistic import Array, Statistic
@@ -26,16 +27,12 @@ START_COST = 1.1  # for each number of the data
 
 def _consistency(share: Any, degrees: Array) -> Array:
     """Restores a normal covariance from that of the central `share` of the rows."""
-    from scipy.special import gammainc
-
     return np.asarray(share / gammainc(degrees / 2 + 1, chi2_quantile(share, degrees) / 2))
 
 
 @cache
 def _f_tables(p: int) -> Array:
     """The kernel's tables of quantiles."""
-    from scipy.special import fdtri
-
     degrees = 2 ** (np.arange(F_ENTRIES) / F_STEPS)
     return np.log(np.concatenate([fdtri(p, degrees, quantile) for quantile in (GENEROUS_QUANTILE, QUANTILE)]))
 

@@ -26,7 +26,7 @@ _FLAGS = {"error_model": "numpy", "fastmath": False}
 def _accepts_hints() -> bool:
     try:
         numba.njit("none()", _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)(lambda: None)
-    except (KeyError, TypeError, numba.NumbaError):
+    except KeyError, TypeError, numba.NumbaError:
         return False
     return True
 
@@ -81,7 +81,7 @@ def is_cached(function: Function, allocates: bool) -> bool:
     try:
         folder = Path(numba.njit(cache=True)(function).stats.cache_path)
         return any(folder.glob(f"*.{_cache_name(function, allocates)}-*.nbi"))
-    except (RuntimeError, OSError):  # no cache folder can be written
+    except RuntimeError, OSError:  # no cache folder can be written
         return False
 
 
@@ -94,7 +94,7 @@ def compile_entry(function: Function, allocates: bool) -> Function:
     gc.disable()  # collections would add a tenth to the time
     try:
         return numba.njit([_signature(function)], cache=True, **options)(linked)
-    except (RuntimeError, OSError):  # no cache folder can be written
+    except RuntimeError, OSError:  # no cache folder can be written
         return numba.njit([_signature(function)], **options)(linked)
     finally:
         if was_collecting:

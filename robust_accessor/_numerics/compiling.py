@@ -12,13 +12,11 @@
 
 from collections.abc import Callable
 from functools import partial, wraps
-from typing import Any, TypeVar, cast, overload
+from typing import Any, cast, overload
 
 from .interpreter import check_deadline
 from .kernel import Kernel
 from .reach import TACTICS, Tactic
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 
 @overload
@@ -43,12 +41,12 @@ def kernel(
     return Kernel(function, allocates=allocates, scratch=scratch)
 
 
-def _marked(function: F, tactic: Tactic) -> F:
+def _marked[F: Callable[..., Any]](function: F, tactic: Tactic) -> F:
     TACTICS[function] = tactic
     return function
 
 
-def _interruptible(function: F) -> F:
+def _interruptible[F: Callable[..., Any]](function: F) -> F:
     """The interpreter can give up on entering such a function, when compiling has become the faster way."""
 
     @wraps(function)
@@ -59,22 +57,22 @@ def _interruptible(function: F) -> F:
     return cast(F, checked)
 
 
-def step(function: F) -> F:
+def step[F: Callable[..., Any]](function: F) -> F:
     return _marked(_interruptible(function), "step")
 
 
-def lean(function: F) -> F:
+def lean[F: Callable[..., Any]](function: F) -> F:
     return _marked(_interruptible(function), "lean")
 
 
-def inline(function: F) -> F:
+def inline[F: Callable[..., Any]](function: F) -> F:
     return _marked(function, "inline")
 
 
-def macro(function: F) -> F:
+def macro[F: Callable[..., Any]](function: F) -> F:
     return _marked(function, "macro")
 
 
-def plain_twin(function: F) -> F:
+def plain_twin[F: Callable[..., Any]](function: F) -> F:
     """Python's version of an instruction. Compiled code uses the one of the same name in `machine_code`."""
     return _marked(function, "twin")

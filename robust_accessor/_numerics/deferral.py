@@ -25,7 +25,7 @@ class _StepLibrary(JITCodeLibrary):
         return 0
 
     @property
-    def codegen(self) -> "_WithoutEnvironment":
+    def codegen(self) -> _WithoutEnvironment:
         return _WithoutEnvironment(self._codegen)
 
 

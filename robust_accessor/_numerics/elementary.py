@@ -15,7 +15,7 @@ from .compiling import inline, plain_twin
 def _from_c(function: Callable[..., float], special: np.ufunc, *numbers: float) -> float:
     try:
         return np.float64(function(*numbers))
-    except (ValueError, OverflowError):  # Python raises an error where C gives infinity or NaN
+    except ValueError, OverflowError:  # Python raises an error where C gives infinity or NaN
         with np.errstate(all="ignore"):
             return special(*map(np.float64, numbers))
 

@@ -8,10 +8,12 @@ from functools import cached_property, update_wrapper
 from typing import Any
 
 import numpy as np
+lazy from numba import config
 
 from .._settings.watching import notice_after_delay
 from .interpreter import OutOfTime, interpret
 from .reach import bytecode_size
+lazy from .compiler import compile_entry, is_cached
 
 # Rough times, which only choose between two ways to the same answer.
 SECONDS_TO_INTERPRET = 5e-6  # one unit of effort, which is the work of sorting one value
@@ -49,8 +51,6 @@ class Kernel:
 
     def compiled(self) -> Callable[..., Any]:
         if self._compiled is None:
-            from .compiler import compile_entry
-
             with _compiling:
                 if self._compiled is None:  # another thread may have been first
                     with notice_after_delay("robust-accessor is compiling this method. That happens only once."):
@@ -61,8 +61,6 @@ class Kernel:
         """`effort` is that of all the work that this call is part of. By default it is the size of the first array."""
         kernels = [self, arguments[0]] if isinstance(arguments[0], Kernel) else [self]
         if self._compiled is None or kernels[-1]._compiled is None:
-            from numba import config
-
             if config.DISABLE_JIT:
                 return self.run_interpreted(arguments)
             if effort is None:
@@ -98,20 +96,18 @@ class Kernel:
 
     @cached_property
     def _first_patience(self) -> float:
-        from .compiler import is_cached
-
         if is_cached(self.function, self.allocates):
             return 0.0
         return max(PATIENCE * SECONDS_TO_COMPILE * bytecode_size(self.function), LEAST_PATIENCE)
 
-    def _try_interpreting(self, arguments: Sequence[Any], seconds: float, payer: "Kernel") -> tuple[bool, Any]:
+    def _try_interpreting(self, arguments: Sequence[Any], seconds: float, payer: Kernel) -> tuple[bool, Any]:
         """Whether the interpreter finished, and its result. If it did not, the arguments are as they were."""
         saved = [(array, array.copy()) for array in self.written_by(arguments).values()]
         began = time.monotonic()
         try:
             return True, self.run_interpreted(arguments, seconds)
         # Python's own numbers raise errors where the processor gives infinity or NaN.
-        except (OutOfTime, ArithmeticError, ValueError):
+        except OutOfTime, ArithmeticError, ValueError:
             for array, before in saved:
                 array[...] = before
             return False, None

@@ -7,14 +7,12 @@ compiled loop can run any kernel. A kernel reads its options with `unpack`, and 
 import inspect
 from collections.abc import Iterator
 from functools import cache
-from typing import TypeVar, get_args
+from typing import get_args
 
 import numpy as np
 
 from .arrays import Values
 from .compiling import plain_twin
-
-R = TypeVar("R", bound=tuple[object, ...])
 
 _NUMBERS = {float: np.float64, int: int, bool: bool}
 
@@ -38,13 +36,13 @@ def flatten(record: tuple[object, ...]) -> list[object]:
     return numbers
 
 
-def _assemble(record: type[R], numbers: Iterator[float]) -> R:
+def _assemble[R: tuple[object, ...]](record: type[R], numbers: Iterator[float]) -> R:
     kinds = field_types(record).values()
     return record(*[_NUMBERS[kind](next(numbers)) if kind in _NUMBERS else _assemble(kind, numbers) for kind in kinds])
 
 
 @plain_twin
-def unpack(record: type[R], vector: Values) -> R:
+def unpack[R: tuple[object, ...]](record: type[R], vector: Values) -> R:
     """The record at the start of a vector."""
     return _assemble(record, iter(vector))
 

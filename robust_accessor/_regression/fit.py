@@ -12,6 +12,7 @@ from .joint_tests import selected_terms, wald_test
 from .leverage import CLASSES
 from .measures import FITTED, Measures
 from .prediction import Prediction
+lazy from .plots import plot_fit
 
 COVARIANCES = {
     "classical": "classical standard errors",
@@ -296,7 +297,7 @@ class Fit(Measures, Prediction, Reported):
     # The whole
 
     @property
-    def initial(self) -> "Fit | None":
+    def initial(self) -> Fit | None:
         """The S fit behind MM, or the raw fit behind LTS; otherwise None."""
         return None
 
@@ -351,6 +352,4 @@ class Fit(Measures, Prediction, Reported):
         --------
         diagnostics : The numbers behind the outlier map.
         """
-        from .plots import plot_fit
-
         return plot_fit(self, kind, ax, group)

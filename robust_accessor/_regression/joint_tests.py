@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_list_like
+lazy from scipy.special import chdtrc, fdtrc
 
 from .._engine.statistic import Array
 from .._fitting.design import Design
@@ -64,8 +65,6 @@ def _distinct_labels(design: Design) -> Array:
 
 def wald_test(design: Design, estimates: Estimates, selected: Array) -> dict[str, Array]:
     """By group. The p-value is from the F distribution, which allows for the error of the covariance itself."""
-    from scipy.special import chdtrc, fdtrc
-
     statistic, tested = _statistic(estimates, selected), estimates.present[:, selected]
     count = tested.sum(axis=1) * ~estimates.failed
     with np.errstate(all="ignore"):

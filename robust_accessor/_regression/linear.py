@@ -94,7 +94,7 @@ class LinearFit(Fit):
         return self._total(self._loss.loss(self._weighed))
 
     @cached_property
-    def initial(self) -> "LinearFit | None":
+    def initial(self) -> LinearFit | None:
         """The S fit behind MM, or the raw fit behind LTS; otherwise None."""
         estimator = self._estimator.initial()
         if estimator is None:
@@ -111,7 +111,7 @@ class LinearFit(Fit):
         return self._overall(self._estimates.weight_scale if self._weighing == "threshold" else by_cutoff, "threshold")
 
     @cached_property
-    def _least_squares(self) -> "LinearFit":
+    def _least_squares(self) -> LinearFit:
         plain = Estimator.least_squares()
         return LinearFit(plain.title, self._design, self._refit(plain), self._cutoff, _estimator=plain)
 

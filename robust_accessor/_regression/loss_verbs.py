@@ -10,7 +10,7 @@ from .._time.stamps import Per
 from ..losses import Huber, Loss, _resolve
 from .estimators import Estimator
 from .methods import MEstimate, Quantile, ScaleRule
-from .model import MODEL, Fitted, Fitting, Model
+from .model import MODEL, Fitting, Model
 
 
 def _m_estimator(name: str, title: str, loss: Loss, rule: ScaleRule, max_iter: int, cutoff: float) -> Estimator:
@@ -26,7 +26,7 @@ def _m_estimator(name: str, title: str, loss: Loss, rule: ScaleRule, max_iter: i
     )
 
 
-class LossVerbs(Fitting[Fitted]):
+class LossVerbs[Fitted](Fitting[Fitted]):
     @documented(MODEL)
     def ols(
         self,

@@ -8,6 +8,7 @@ from dataclasses import replace
 from statistics import NormalDist
 
 import numpy as np
+lazy from scipy.special import ndtri, stdtr
 
 from .._engine.statistic import Array, Field, Statistic
 from .._fitting.design import CovType
@@ -45,8 +46,6 @@ def widening_statistic(cov_type: CovType, only_if_evident: bool) -> Statistic:
 
 
 def _widened_pvalues(pvalues: Array, factor: Array, degrees: Array) -> Array:
-    from scipy.special import ndtri, stdtr
-
     return np.asarray(2 * stdtr(degrees, ndtri(pvalues / 2) / factor))
 
 
@@ -68,8 +67,6 @@ def widened(estimates: Estimates, widening: Array) -> Estimates:
 
 def widened_cells(*arrays: Array) -> tuple[Array, ...]:
     """Likewise for cells: the `WIDENED` fields, from the `WIDENED_FROM` ones."""
-    from scipy.special import stdtr
-
     fields = dict(zip(WIDENED_FROM, arrays, strict=True))
     # The intercept's variance is that of the level at the middle of x, and that of the slope from there to 0.
     with np.errstate(all="ignore"):

@@ -8,11 +8,11 @@ from .._interface.docstrings import documented
 from .._settings.checks import checked_seed, number, whole_number
 from .._time.stamps import Per
 from .estimators import Estimator
-from .model import MODEL, Fitted, Fitting, Model
+from .model import MODEL, Fitting, Model
 from .resistant_methods import RepeatedMedian, SubsetMedian
 
 
-class MedianVerbs(Fitting[Fitted]):
+class MedianVerbs[Fitted](Fitting[Fitted]):
     @documented(MODEL)
     def theilsen(
         self,

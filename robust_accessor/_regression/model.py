@@ -2,14 +2,12 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from .._fitting.design import CovType
 from .._fitting.searching import SEARCH_PARAMETERS
 from .._time.stamps import Per
 from .estimators import Estimator
-
-Fitted = TypeVar("Fitted")
 
 MODEL = {
     "y": """name or formula
@@ -52,7 +50,7 @@ class Model:
     trials: Any = None
 
 
-class Fitting(Generic[Fitted]):
+class Fitting[Fitted]:
     """A table fits a model to its rows, and an array to each of its cells."""
 
     def _fit(self, model: Model, estimator: Estimator) -> Fitted:

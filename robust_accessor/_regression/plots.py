@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from scipy.special import ndtri
 
 from .._drawing import Axes
 from .._drawing.panels import draw_groups
@@ -102,8 +103,6 @@ def _scaled_residuals(part: Part) -> tuple[Array, str]:
 
 
 def _quantiles(part: Part, ax: Axes) -> Axes:
-    from scipy.special import ndtri
-
     residuals, name = _scaled_residuals(part)
     order = np.argsort(residuals)[: np.count_nonzero(~np.isnan(residuals))]
     points(ax, ndtri((np.arange(len(order)) + 0.5) / len(order)), residuals[order], part.flags[order])

@@ -14,12 +14,12 @@ from ..losses import Bisquare
 from .estimators import Estimator
 from .kernels.mm import MScale
 from .kernels.trimming import LTS_CUTOFF
-from .model import MODEL, Fitted, Fitting, Model
+from .model import MODEL, Fitting, Model
 from .resistant_methods import MM, Consensus, LeastMedian, LeastTrimmed
 from .tuning import bisquare_constant, scale_constant
 
 
-class SearchVerbs(Fitting[Fitted]):
+class SearchVerbs[Fitted](Fitting[Fitted]):
     @documented(MODEL)
     def mm(
         self,

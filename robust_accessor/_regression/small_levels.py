@@ -9,6 +9,7 @@ are on the curved part of the loss. With such a level, the pulled-in responses g
 """
 
 import numpy as np
+lazy from scipy.special import fdtrc
 
 from .._engine.statistic import Array
 from .._fitting.design import Design
@@ -40,8 +41,6 @@ def _pulled_in(residuals: Array, roots: Array, basis: Array) -> Array:
 
 def _analysis_of_variance(response: Array, basis: Array, count: int, pools: bool) -> tuple[float, float]:
     """Test the last `count` columns of an orthonormal basis. Unless it `pools`, each has its own variance."""
-    from scipy.special import fdtrc
-
     tested, leverage = basis[:, -count:], (basis**2).sum(axis=1)
     squares, is_measured = (response - basis @ (response @ basis)) ** 2, leverage < ALONE
     variances = np.full(len(response), squares.sum() / (len(response) - basis.shape[1]))

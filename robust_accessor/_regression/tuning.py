@@ -2,13 +2,14 @@
 
 import math
 
+lazy from scipy.integrate import quad
+lazy from scipy.optimize import brentq
+
 
 def bisquare_constant(efficiency: float) -> float:
     """The c at which the bisquare has this efficiency on normal data."""
     if efficiency == 0.95:
         return 4.685061  # robustbase's
-    from scipy.integrate import quad
-    from scipy.optimize import brentq
 
     def shortfall(c: float) -> float:
         slope = quad(lambda r: r * r * (1 - (r / c) ** 2) ** 2 * math.exp(-r * r / 2), 0, c)[0]
@@ -22,8 +23,6 @@ def scale_constant(breakdown: float) -> float:
     """The c at which the bisquare, as a share of its maximum, has this mean on normal data."""
     if breakdown == 0.5:
         return 1.54764  # robustbase's
-    from scipy.integrate import quad
-    from scipy.optimize import brentq
 
     def excess(c: float) -> float:
         below_maximum = quad(lambda r: (1 - (r / c) ** 2) ** 3 * math.exp(-r * r / 2), 0, c)[0]

@@ -2,11 +2,11 @@
 
 from .loss_verbs import LossVerbs
 from .median_verbs import MedianVerbs
-from .model import MODEL, Fitted, Model
+from .model import MODEL, Model
 from .search_verbs import SearchVerbs
 
 __all__ = ["MODEL", "Model", "Regression"]
 
 
-class Regression(LossVerbs[Fitted], MedianVerbs[Fitted], SearchVerbs[Fitted]):
+class Regression[Fitted](LossVerbs[Fitted], MedianVerbs[Fitted], SearchVerbs[Fitted]):
     """All linear fits."""

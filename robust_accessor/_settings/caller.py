@@ -3,9 +3,7 @@
 import inspect
 import warnings
 from abc import ABC, abstractmethod
-from typing import TypeVar
 
-T = TypeVar("T")
 PACKAGE = __name__.partition(".")[0]
 
 
@@ -29,7 +27,7 @@ class Watch(ABC):
     def message(self) -> str | None:
         """What has been found so far, if anything."""
 
-    def after(self, result: T) -> T:
+    def after[T](self, result: T) -> T:
         """For the verb to pass its result through."""
         self.has_returned = True
         self.warn_if_late()

@@ -3,11 +3,9 @@
 import math
 from collections.abc import Iterable
 from numbers import Integral, Real
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
-
-T = TypeVar("T")
 
 
 def listing(names: Iterable[Any], most: int = 30) -> str:
@@ -15,7 +13,7 @@ def listing(names: Iterable[Any], most: int = 30) -> str:
     return ", ".join(shown[:most]) + (f" and {len(shown) - most} more" if len(shown) > most else "")
 
 
-def choice(name: str, value: T, valid: Iterable[Any]) -> T:
+def choice[T](name: str, value: T, valid: Iterable[Any]) -> T:
     valid = list(valid)
     if not (value is None or isinstance(value, str | int)) or value not in valid:
         raise ValueError(f"unknown {name} {value!r}; choose from {listing(valid)}")

@@ -5,6 +5,8 @@ import os
 from functools import cache
 from pathlib import Path
 
+lazy from numba import config
+
 CGROUPS = Path("/sys/fs/cgroup")
 MEMBERSHIP = Path("/proc/self/cgroup")
 
@@ -34,11 +36,7 @@ def _quota() -> float:
 
 
 def usable_cores() -> int:
-    from numba import config  # knows NUMBA_NUM_THREADS
-
-    limits = [config.NUMBA_NUM_THREADS, _quota()]
-    if hasattr(os, "sched_getaffinity"):
-        limits.append(len(os.sched_getaffinity(0)))
+    limits = [config.NUMBA_NUM_THREADS, _quota(), os.process_cpu_count() or 1]
     # Batch systems and the workers of dask and joblib set this. It may be a list, for nested levels.
     asked = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
     if asked.isdecimal() and int(asked) > 0:

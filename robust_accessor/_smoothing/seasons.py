@@ -33,7 +33,9 @@ def _usual_cycles(clock: Clock, segments: Segments, groups: Array) -> Array:
     """For each sorted segment, the place in ANNUAL of the cycle that suits most of its spacings; else NO_CYCLE."""
     if not clock.stamps.has_months:
         return np.full(len(segments), NO_CYCLE)
-    times, groups = (each if segments.order is None else each[segments.order] for each in (clock.times, groups))
+    times = clock.times
+    if segments.order is not None:
+        times, groups = times[segments.order], groups[segments.order]
     days = np.diff(times) / DAY
     counts = (days > 0) & (groups[1:] == groups[:-1])
     total, close, within_year = (

@@ -4,14 +4,14 @@ import datetime
 import math
 from collections.abc import Hashable
 from dataclasses import replace
-from typing import Any, Generic
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .._engine.statistic import Field, Rule, Statistic
 from .._interface.docstrings import documented
-from .._interface.view import Axis, Columns, Dims, Record, Same, Verbs
+from .._interface.view import Axis, Columns, Dims, Verbs
 from .._settings.checks import number, whole_number
 from .._time.axes import read_axis
 from .._time.season_plan import season_keys
@@ -45,7 +45,7 @@ def _checked_delta(delta: float | Duration | str | None, stamps: Stamps) -> floa
         raise ValueError(f"delta must be a duration of 0 or more, such as '10D', not {delta!r}") from None
 
 
-class Smoothing(Verbs, Generic[Same, Record]):
+class Smoothing[Same, Record](Verbs):
     @documented(ALONG_TIME)
     def lowess(
         self,

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, Generic
+from typing import Any
 
 from .._engine.statistic import COUNT, Gives, Rule, Statistic, field_itself
 from .._interface.docstrings import documented
 from .._interface.levels import is_level
-from .._interface.view import Axis, Columns, Dims, Same, Verbs, View, as_names
+from .._interface.view import Axis, Columns, Dims, Verbs, View, as_names
 from .._settings.checks import choice
 from .by_name import NAMES, request_of
 from .kernels.counting import count
@@ -21,7 +21,7 @@ def summary_names(func: object) -> list[str]:
     return names
 
 
-class Aggregation(Verbs, Generic[Same]):
+class Aggregation[Same](Verbs):
     def _summary(self, name: str, dim: Dims, columns: Columns, options: Mapping[str, object]) -> Any:
         if name == "count":
             if options:

@@ -1,11 +1,11 @@
 """One number, or one record, for each column, cell, group or window."""
 
 from dataclasses import replace
-from typing import Any, Generic, Literal
+from typing import Any, Literal
 
 from .._engine.statistic import Field, Statistic
 from .._interface.docstrings import documented
-from .._interface.view import Axis, Columns, Dims, Record, Reduced, Verbs, View
+from .._interface.view import Axis, Columns, Dims, Verbs, View
 from .._numerics.kernel import Kernel
 from .._numerics.selection import MAD_TO_SIGMA
 from .._settings.checks import choice, flag, number
@@ -42,7 +42,7 @@ def _single(kernel: Kernel, options: tuple[object, ...] = (), *, units: str = "{
     return Statistic(kernel, (Field(kernel.function.__name__, units),), options, **traits)
 
 
-class Summaries(Verbs, Generic[Reduced, Record]):
+class Summaries[Reduced, Record](Verbs):
     def _summary_view(self, dim: Dims, columns: Columns, axis: Axis, weights: object = None) -> View:
         return self._view(dim, columns, axis, roles=[weights])
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from numbers import Real
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,7 @@ from .._engine.statistic import Array
 from .._settings.checks import choice, flag, whole_number
 from .stamps import Duration, Stamps
 
-Window: TypeAlias = int | str | Duration | pd.offsets.BaseOffset
+type Window = int | str | Duration | pd.offsets.BaseOffset
 NANOSECONDS = 10**9
 
 

@@ -1,13 +1,13 @@
 """The verbs about trends that return the shape and labels of their input."""
 
 from collections.abc import Hashable, Sequence
-from typing import Any, Generic, Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from .._engine.statistic import Array, Field, Rule, Statistic
 from .._interface.docstrings import MEASUREMENTS, documented
-from .._interface.view import Axis, Columns, Dims, Same, Verbs, View
+from .._interface.view import Axis, Columns, Dims, Verbs, View
 from .._numerics.kernel import Kernel
 from .._settings.checks import choice, flag
 from .._time.season_plan import Aggregate, season_keys
@@ -44,7 +44,7 @@ def along_rows(
     return view.transform(rule, statistic, plan.covariates, plan.segments)
 
 
-class TrendRows(Verbs, Generic[Same]):
+class TrendRows[Same](Verbs):
     @documented(TREND)
     def trendline(
         self,

@@ -8,6 +8,7 @@ from typing import ClassVar
 
 import numpy as np
 import pandas as pd
+lazy from scipy.special import stdtr, stdtrit
 
 from .._engine.statistic import Array, Field, Statistic, fields_of
 from .._numerics.kernel import Kernel
@@ -87,8 +88,6 @@ class LevelPairs(Watch):
 
 
 def _student_test(out: Array, level: float) -> None:
-    from scipy.special import stdtr, stdtrit
-
     fit = columns_of(RegressionRecord, out)
     reach = fit.stderr * -stdtrit(fit.degrees, (1 - level) / 2)
     fit.trend.slope_low[...] = fit.trend.slope - reach

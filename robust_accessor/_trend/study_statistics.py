@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+lazy from scipy.special import stdtr, stdtrit
 
 from .._engine.statistic import Array, Field, Statistic, fields_of
 from .._interface.view import View
@@ -44,8 +45,6 @@ def _coefficient_fields(study: Study, view: View) -> tuple[Field, ...]:
 
 def _student_test(out: Array, level: float, degrees_at: int) -> None:
     """The limits, and the p-value unless the partial test has given one."""
-    from scipy.special import stdtr, stdtrit
-
     fit, degrees = columns_of(AdjustedRecord, out), out[..., degrees_at]
     reach = fit.stderr * -stdtrit(degrees, (1 - level) / 2)
     fit.trend.slope_low[...] = fit.trend.slope - reach

@@ -1,12 +1,12 @@
 """Trends along a time axis."""
 
 from collections.abc import Hashable
-from typing import Any, Generic, Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from .._interface.docstrings import documented
-from .._interface.view import Axis, Columns, Dims, Record, Verbs
+from .._interface.view import Axis, Columns, Dims, Verbs
 from .._settings.checks import choice
 from .._time.season_plan import Aggregate, season_keys
 from .._time.stamps import Per
@@ -32,7 +32,7 @@ TREND = {
 }
 
 
-class Trend(Verbs, Generic[Record]):
+class Trend[Record](Verbs):
     @documented(TREND)
     def trend(
         self,
@@ -153,7 +153,7 @@ class Trend(Verbs, Generic[Record]):
         return prepared.level_pairs.after(prepared.record())
 
 
-class Changepoint(Verbs, Generic[Record]):
+class Changepoint[Record](Verbs):
     @documented(TREND)
     def changepoint(
         self,

@@ -50,8 +50,6 @@ KEYS = {
     [{}, {"sort": False}, {"dropna": False}, {"observed": False}, {"observed": False, "sort": False, "dropna": False}],
 )
 def test_groupby_equals_pandas(key, options, df):
-    if len(options) == 3 and key == "several" and pd.__version__ < "3":
-        pytest.skip("pandas 2 itself crashes here")
     options = {"observed": True} | options
     ours, theirs = df.robust.groupby(KEYS[key](df), **options), df.groupby(KEYS[key](df), **options)
     assert_frame_equal(ours[["v", "w"]].median(), theirs[["v", "w"]].median())
@@ -274,7 +272,6 @@ def test_a_grouper_keeps_its_labels(key):
     assert found.to_series().to_dict() == ({"x": 0.5, "u": 2.5} if key == "k" else {"x": 3, "u": 0})
 
 
-@pytest.mark.skipif(xr.__version__.startswith("2025.3"), reason="this xarray cannot hold a categorical coordinate")
 def test_a_categorical_key_keeps_its_order():
     da = xr.DataArray(np.arange(4.0), {"k": ("x", pd.Categorical(list("aabb"), ["b", "a"]))}, "x")
     assert list(da.robust.groupby("k").median().to_series().items()) == [("b", 2.5), ("a", 0.5)]

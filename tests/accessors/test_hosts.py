@@ -10,7 +10,6 @@ import pytest
 import xarray as xr
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
-from packaging.version import Version
 from pandas.api.indexers import FixedForwardWindowIndexer
 from pandas.testing import assert_frame_equal, assert_series_equal
 from xarray.groupers import BinGrouper, TimeResampler, UniqueGrouper
@@ -18,8 +17,6 @@ from xarray.groupers import BinGrouper, TimeResampler, UniqueGrouper
 one_of = st.sampled_from
 more_examples = settings(max_examples=2 * settings().max_examples)
 # Earlier hosts order and type some labels differently. Our results are the same beside every version.
-with_current_pandas = pytest.mark.skipif(Version(pd.__version__) < Version("3"), reason="labels follow pandas 3")
-with_current_xarray = pytest.mark.skipif(Version(xr.__version__) < Version("2026"), reason="labels follow xarray 2026")
 
 # Each refusal that is meant, by the words that give its reason.
 REFUSALS = re.compile(
@@ -53,7 +50,7 @@ def some_of(**options):
 def test_every_argument_of_the_host_is_known(method, obj):
     theirs, ours = (inspect.signature(getattr(each, method)).parameters for each in (obj, obj.robust))
     named = {name for name, parameter in theirs.items() if parameter.kind != parameter.VAR_KEYWORD}
-    assert named - {"axis", "kind"} <= set(ours)  # pandas 3 has dropped those two
+    assert named <= set(ours)
 
 
 # pandas
@@ -142,12 +139,10 @@ def key_names(groupby):
     return np.ravel(groupby["by"]).tolist()
 
 
-@with_current_pandas
 @more_examples
 @given(frames(), GROUPBY, SELECTIONS, one_of(["columns", "levels", "arrays", "bins"]))
 def test_pandas_groupby(frame, groupby, select, keys_are):
     keys = key_names(groupby)
-    assume(pd.__version__ >= "3" or groupby["observed"])  # pandas 2 mixes up unobserved groups
     if keys_are == "levels":
         frame, groupby = frame.set_index(keys)[["v", "w"]], groupby | {"by": None, "level": groupby["by"]}
     elif keys_are == "arrays":
@@ -168,7 +163,6 @@ def test_pandas_resample(frame, resample, select, time_is):
     compare(frame, lambda obj: select(obj.resample(**resample, **where)).median(), assert_same_table)
 
 
-@with_current_pandas
 @more_examples
 @given(frames(), ROLLING, SELECTIONS, st.booleans())
 def test_pandas_rolling(frame, rolling, select, time_is_index):
@@ -176,7 +170,6 @@ def test_pandas_rolling(frame, rolling, select, time_is_index):
     compare(frame, lambda obj: select(obj.rolling(**rolling, **where)).median(), assert_same_table)
 
 
-@with_current_pandas
 @more_examples
 @given(frames(), GROUPBY, RESAMPLE, SELECTIONS, st.booleans())
 def test_pandas_resample_within_groups(frame, groupby, resample, select, time_is_index):
@@ -186,7 +179,6 @@ def test_pandas_resample_within_groups(frame, groupby, resample, select, time_is
     compare(frame, lambda obj: select(obj.groupby(**groupby).resample(**resample, **where)).median(), assert_same_table)
 
 
-@with_current_pandas
 @more_examples
 @given(frames(), GROUPBY, ROLLING, SELECTIONS, st.booleans())
 def test_pandas_rolling_within_groups(frame, groupby, rolling, select, time_is_index):
@@ -240,18 +232,13 @@ XARRAY_GROUPS = one_of(
         {"lat": BinGrouper(2, right=False, labels=["south", "north"])},
         {"zone": UniqueGrouper()},
         {"time": BinGrouper(pd.date_range("1999", periods=4, freq="YS"))},
-        *(
-            [{"time": xr.groupers.SeasonGrouper(["DJF", "MAM", "JJAS"])}]
-            if hasattr(xr.groupers, "SeasonGrouper")
-            else []
-        ),
+        {"time": xr.groupers.SeasonGrouper(["DJF", "MAM", "JJAS"])},
         {"time": TimeResampler("MS"), "zone": UniqueGrouper()},
         {"group": {"time": TimeResampler("10D", closed="right")}},
     ]
 )
 
 
-@with_current_xarray
 @more_examples
 @given(
     arrays(),
@@ -267,7 +254,6 @@ def test_xarray_groupby(obj, groups, options, dim):
     compare(obj, lambda each: each.groupby(**groups, **options).median(dim=dim), assert_same_array)
 
 
-@with_current_xarray
 @more_examples
 @given(
     arrays(),
@@ -286,7 +272,6 @@ def test_xarray_resample(obj, rule, options, dim):
     compare(obj, lambda each: each.resample(time=rule, **options).median(dim=dim), assert_same_array)
 
 
-@with_current_xarray
 @more_examples
 @given(
     arrays(),

@@ -100,7 +100,6 @@ def test_named_columns_of_mixed_types(days):
     frame = pd.DataFrame({"k": [0, 1] * 15, "wait": days * DAY, "n": days, "late": days > 130})
     named = ["wait", "n", "late"]
     expected = frame.groupby("k")[named].median()
-    expected["wait"] = expected["n"] * DAY  # pandas 2 takes a missing duration for the smallest
     assert_frame_equal(frame.robust.groupby("k")[named].median(), expected, check_dtype=False)
     assert frame.robust.median(columns=named).tolist() == frame[named].median().tolist()
     assert frame.robust.groupby("k")[named].describe()["median"].tolist() == expected.values.ravel().tolist()

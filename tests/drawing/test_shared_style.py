@@ -10,7 +10,8 @@ WITHOUT_MATPLOTLIB = """
 import importlib, pathlib, sys
 sys.modules["matplotlib"] = None
 import pandas as pd, pytest, xarray as xr, robust_accessor
-attempts = [pd.Series([1.0, 2, 3]).robust.plot, xr.Dataset().robust.plot]
+cube = xr.DataArray([[[1.0, 2, 4]] * 2] * 2, {"lat": [0, 1], "lon": [0, 1], "year": [2001, 2002, 2003]})
+attempts = [pd.Series([1.0, 2, 3]).robust.plot, cube.robust.trend(dim="year").robust.plot]
 for path in pathlib.Path(robust_accessor.__file__).parent.glob("*/plots.py"):
     attempts.append(lambda name=path.parent.name: importlib.import_module(f"robust_accessor.{name}.plots"))
 assert len(attempts) > 5

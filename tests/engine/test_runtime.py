@@ -160,7 +160,7 @@ def test_a_cluster_gives_the_same_bits_though_a_worker_dies():
 def eight_cores(monkeypatch, tmp_path):
     """A machine with no limit, and a folder that stands for its control groups."""
     monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 8)
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(8), raising=False)
+    monkeypatch.setattr(os, "process_cpu_count", lambda: 8)
     monkeypatch.setattr(cores, "CGROUPS", tmp_path)
     monkeypatch.setattr(cores, "MEMBERSHIP", tmp_path / "membership")
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)

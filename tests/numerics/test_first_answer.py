@@ -13,8 +13,8 @@ import pytest
 
 import robust_accessor
 from robust_accessor import set_options
-from robust_accessor.__main__ import all_kernels
-from robust_accessor._numerics import compiler
+from robust_accessor._engine.compiling_ahead import all_kernels
+from robust_accessor._numerics import kernel as entry_points
 from robust_accessor._numerics.arrays import Values
 from robust_accessor._numerics.compiling import step
 from robust_accessor._numerics.kernel import Kernel
@@ -60,6 +60,19 @@ def test_a_zipped_installation(install, tmp_path_factory):
     assert found.split() == ["1.5", "1.5", "True"]
 
 
+def test_compiling_ahead_on_workers_that_are_not_forked(tmp_path):
+    code = """
+import multiprocessing, runpy
+from robust_accessor._engine import compiling_ahead
+multiprocessing.set_start_method("spawn")
+smallest = compiling_ahead.all_kernels()[-2:]
+compiling_ahead.all_kernels = lambda: smallest
+runpy.run_module("robust_accessor", run_name="__main__", alter_sys=True)
+"""
+    assert output(start(code, NUMBA_CACHE_DIR=str(tmp_path))).startswith("2 kernels are ready")
+    assert len(list(tmp_path.rglob("*.nbi"))) >= 2
+
+
 def test_without_the_compiler():
     code = """
 import pandas as pd, robust_accessor
@@ -97,7 +110,7 @@ def count_up(values: Values, times: int) -> None:
 def fresh(monkeypatch, both_ways):
     """A kernel that is neither compiled nor cached."""
     both_ways.seconds = 0
-    monkeypatch.setattr(compiler, "is_cached", lambda *_: False)
+    monkeypatch.setattr(entry_points, "is_cached", lambda *_: False)
     return Kernel(count_up)
 
 
@@ -119,7 +132,7 @@ def test_small_calls_add_up_to_large_work(fresh):
 def test_a_wait_for_the_compiler_is_announced_like_progress(terminal, progress, fresh, monkeypatch, capsys):
     monkeypatch.setattr(watching, "PROGRESS_DELAY", 0)
     monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
-    monkeypatch.setattr(compiler, "compile_entry", lambda *_: time.sleep(0.2) or count_up)
+    monkeypatch.setattr(entry_points, "compile_entry", lambda *_: time.sleep(0.2) or count_up)
     with set_options(progress=progress):
         fresh.compiled(), fresh.compiled()
     assert capsys.readouterr().err.count("only once") == (terminal and progress)

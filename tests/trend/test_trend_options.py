@@ -222,7 +222,7 @@ def test_each_station_is_merged_as_it_would_be_alone(aggregate):
     pooled = robust(da).trend(aggregate=aggregate, serial=None, within="site")
     assert_allclose([pooled.s, pooled.var_s], [alone.s.sum(), alone.var_s.sum()])
     one = robust(da[:, :1]).trend(aggregate=aggregate, within="site")
-    assert_allclose(one.to_dataarray(), robust(da[:, 0]).trend(aggregate=aggregate).to_array())
+    assert_allclose(one.to_dataarray(), robust(da[:, 0]).trend(aggregate=aggregate).to_dataarray())
 
 
 def test_copies_of_a_station_add_no_evidence():

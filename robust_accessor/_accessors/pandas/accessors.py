@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, Generic, Literal, TypeVar, overload
+from typing import Any, Literal, overload
 
 import pandas as pd
 
@@ -40,8 +40,6 @@ from .matching import in_columns_of
 from .partition import Partition, column_or_level
 from .second_sample import as_sample, in_groups_of
 from .view import FrameView, aligned, as_weights, column_positions
-
-T = TypeVar("T")
 
 
 class _Pandas(Verbs):
@@ -148,29 +146,28 @@ class _Models(_Pandas, CorrelationMatrix, Logistic, Curves):
         return *FrameView(self._source, frame, self._partition, columns, 0, ()).variables(), rows
 
 
-class Windows(
+class Windows[T](
     _Selecting,
     AllSummaries[T, pd.DataFrame],
     Intervals[pd.DataFrame],
     Trend[pd.DataFrame],
     Association[pd.DataFrame],
     Censored[pd.DataFrame],
-    Generic[T],
 ):
     """Moving windows of a Series or DataFrame, as ``rolling`` gives them."""
 
     @overload
-    def __getitem__(self, columns: list[Any]) -> "Windows[pd.DataFrame]": ...
+    def __getitem__(self, columns: list[Any]) -> Windows[pd.DataFrame]: ...
     @overload
-    def __getitem__(self, columns: Hashable) -> "Windows[pd.Series]": ...
+    def __getitem__(self, columns: Hashable) -> Windows[pd.Series]: ...
     def __getitem__(self, columns: Any) -> Any:
         return self._select(columns)
 
-    def __getattr__(self, column: str) -> "Windows[pd.Series]":
+    def __getattr__(self, column: str) -> Windows[pd.Series]:
         return self._select_attribute(column)
 
 
-class _AlongTime(_Pandas, Generic[T]):
+class _AlongTime[T](_Pandas):
     def rolling(
         self,
         window: Any,
@@ -247,7 +244,7 @@ class _AlongTime(_Pandas, Generic[T]):
         group_keys: bool = False,
         *,
         min_count: int | None = None,
-    ) -> "Groups[T]":
+    ) -> Groups[T]:
         """Bins of time, also within groups, with the arguments and labels of pandas' ``resample``.
 
         Parameters
@@ -292,7 +289,7 @@ class _AlongTime(_Pandas, Generic[T]):
         return Groups(self._obj, partition.needing(min_count), self._source)
 
 
-class Groups(
+class Groups[T](
     _AlongTime[T],
     _Selecting,
     _Models,
@@ -308,7 +305,6 @@ class Groups(
     Censored[pd.DataFrame],
     Trend[pd.DataFrame],
     Changepoint[pd.DataFrame],
-    Generic[T],
 ):
     """Groups or time bins of a Series or DataFrame, which offer every verb."""
 
@@ -374,17 +370,17 @@ class Groups(
         return self._partition.with_keys(table)
 
     @overload
-    def __getitem__(self, columns: list[Any]) -> "Groups[pd.DataFrame]": ...
+    def __getitem__(self, columns: list[Any]) -> Groups[pd.DataFrame]: ...
     @overload
-    def __getitem__(self, columns: Hashable) -> "Groups[pd.Series]": ...
+    def __getitem__(self, columns: Hashable) -> Groups[pd.Series]: ...
     def __getitem__(self, columns: Any) -> Any:
         return self._select(columns)
 
-    def __getattr__(self, column: str) -> "Groups[pd.Series]":
+    def __getattr__(self, column: str) -> Groups[pd.Series]:
         return self._select_attribute(column)
 
 
-class _Grouping(_AlongTime[T], Generic[T]):
+class _Grouping[T](_AlongTime[T]):
     def groupby(
         self,
         by: Any = None,

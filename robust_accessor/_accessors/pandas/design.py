@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from formulaic import Formula
 
 from ..._engine.statistic import Array
 from ..._fitting.design import Design
@@ -68,8 +69,6 @@ def _with_dummies(
     encoder: Encoder, inputs: pd.DataFrame, wanted: Array
 ) -> tuple[Encoder, Array, list[Hashable], list[Hashable]]:
     """Also the terms' names and columns. Stand-in names keep the columns' own from being read as a formula."""
-    from formulaic import Formula
-
     own = {f"x{k}": name for k, name in enumerate(encoder.names)}
     formula = Formula(" + ".join([str(int(encoder.intercept)), *own]))
     encoder, x = replace(encoder, aliases=tuple(own)).through(formula, inputs, wanted)

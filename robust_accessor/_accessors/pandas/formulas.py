@@ -7,6 +7,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from formulaic import Formula, ModelSpec
+lazy from formulaic.errors import FormulaicError
+lazy from formulaic.formula import SimpleFormula
+lazy from formulaic.parser.types import Factor, Term
 
 from ..._engine.statistic import Array
 from ..._settings.checks import listing
@@ -21,9 +25,6 @@ class FormulaError(ValueError):
 
 
 def parse(text: str, frame: pd.DataFrame, keys: list[Hashable]) -> tuple[Any, Any]:
-    from formulaic import Formula
-    from formulaic.errors import FormulaicError
-
     try:
         available = [name for name in frame.columns if isinstance(name, str) and name not in keys]
         formula = Formula.from_spec(text, context={"__formulaic_variables_available__": available})
@@ -69,8 +70,6 @@ def _with_own_names(text: str) -> str:
 
 def _with_stand_ins(formula: Any, data: pd.DataFrame) -> Any:
     """formulaic confuses quoted names that differ only in their signs, and a column named Intercept with its own."""
-    from formulaic.formula import SimpleFormula
-    from formulaic.parser.types import Factor, Term
 
     def renamed(factor: Any) -> Any:
         code = factor.expr
@@ -93,8 +92,6 @@ def term_names(spec: Any) -> tuple[list[Hashable], list[Hashable]]:
 
 def _check_levels(spec: Any, data: pd.DataFrame) -> None:
     """formulaic only warns of a level that it did not learn, and then treats it as the first."""
-    from formulaic import Formula
-
     for factor, learnt in spec.factor_contrasts.items():
         if factor.eval_method.value == "python":
             context = {"C": lambda values, *_, **__: pd.Series(values, dtype="category")}
@@ -106,9 +103,6 @@ def _check_levels(spec: Any, data: pd.DataFrame) -> None:
 
 def evaluate(formula: Any, data: pd.DataFrame) -> tuple[Any, Array]:
     """What a formula learns from the data, unless it has learnt already; and a column for each term."""
-    from formulaic import ModelSpec
-    from formulaic.errors import FormulaicError
-
     is_learnt = isinstance(formula, ModelSpec)
     formula = formula if is_learnt else _with_stand_ins(formula, data)
     stand_ins = STAND_IN.finditer(str(formula.formula if is_learnt else formula))

@@ -27,13 +27,13 @@ class Partition:
     by_name: bool = False  # whether the labels are plain values of columns or levels
     group_keys: bool = True  # whether bins within these groups are labelled with the keys
     are_bins: bool = False  # whether the groups follow one another in time
-    again: "Callable[[Any], Partition] | None" = None  # divides another object in the same way
+    again: Callable[[Any], Partition] | None = None  # divides another object in the same way
 
     @property
     def as_index(self) -> bool:
         return self.key_levels == 0
 
-    def needing(self, min_count: int) -> "Partition":
+    def needing(self, min_count: int) -> Partition:
         """The same groups, which give NaN with fewer values than this."""
         if whole_number("min_count", min_count, 0) <= 1:
             return self
@@ -153,7 +153,7 @@ def group(
     if observed:
         labels, order = sizes.index, counting_sort(codes, 0, len(sizes) + 1)[1]
         segments = Segments.of_sizes(sizes.to_numpy(np.int64), order)
-    else:  # pandas 2 can give unobserved groups the numbers of others, so only its labels are used
+    else:  # the observed groups keep their rows, and take their places among all labels
         levels = getattr(sizes.index, "levels", [])
         if any(isinstance(level, pd.CategoricalIndex) for level in levels):  # then pandas lists every combination
             check_group_count(math.prod(map(_count_labels, levels)))

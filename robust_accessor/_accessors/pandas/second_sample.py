@@ -35,7 +35,7 @@ def in_groups_of(first: Partition | None, own: Partition | None, source: Any) ->
     if own is None:
         try:
             own = first.again(source) if first.again else None
-        except (KeyError, ValueError, TypeError):
+        except KeyError, ValueError, TypeError:
             own = None
     if own is None:
         raise ValueError(

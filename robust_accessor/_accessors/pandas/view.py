@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from functools import cache
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -28,7 +28,7 @@ from .misread_tables import date_number_columns, is_stray_column, refuse_misread
 from .partition import Partition, column_or_level
 from .stacking import stacked
 
-Dtype: TypeAlias = np.dtype[np.generic] | ExtensionDtype
+type Dtype = np.dtype[np.generic] | ExtensionDtype
 
 ROW_NUMBERS = (None, "id", "index", "row", "Unnamed: 0")  # names of an index that is no time axis
 NO_LIMITS = {"low": -np.inf, "high": np.inf, "n_low": 0, "n_high": 0}

@@ -1,7 +1,7 @@
 """``.robust`` on DataArrays and Datasets, and their groups and windows."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Literal
 
 import pandas as pd
 import xarray as xr
@@ -29,8 +29,6 @@ from .matching import as_xarray, in_groups_of
 from .partition import Groups, Windows
 from .stations import PooledView, pooled_dims
 from .view import ArrayView
-
-T = TypeVar("T")
 
 
 def _refuse_if(is_asked: Any, option: str, reason: str) -> None:
@@ -94,19 +92,18 @@ class _Xarray(Verbs):
         return first, first.second_sample(obj, in_groups_of(self._groups, own, obj))
 
 
-class ArrayWindows(
+class ArrayWindows[T](
     _Xarray,
     AllSummaries[T, xr.Dataset],
     Intervals[xr.Dataset],
     Trend[xr.Dataset],
     Association[xr.Dataset],
     Censored[xr.Dataset],
-    Generic[T],
 ):
     """Moving windows of a DataArray or Dataset, as ``rolling`` gives them."""
 
 
-class _Verbs(
+class _Verbs[T](
     _Xarray,
     AllSummaries[T, xr.Dataset],
     Intervals[xr.Dataset],
@@ -119,7 +116,6 @@ class _Verbs(
     Trend[xr.Dataset],
     Changepoint[xr.Dataset],
     Regression[xr.Dataset],
-    Generic[T],
 ):
     def _fit(self, model: Model, estimator: Estimator) -> xr.Dataset:
         return fit_cells(self._obj, self._view, model, estimator)
@@ -164,7 +160,7 @@ class _Verbs(
         return ArrayWindows(self._obj, self._groups, rolling)
 
 
-class ArrayGroups(_Verbs[T], Aggregation[T], SeriesPlot, Generic[T]):
+class ArrayGroups[T](_Verbs[T], Aggregation[T], SeriesPlot):
     """Groups or time bins of a DataArray or Dataset, which offer every verb."""
 
     @documented()
@@ -208,7 +204,7 @@ class ArrayGroups(_Verbs[T], Aggregation[T], SeriesPlot, Generic[T]):
         )
 
 
-class _Grouping(_Verbs[T], Generic[T]):
+class _Grouping[T](_Verbs[T]):
     def groupby(
         self,
         group: Any = None,

@@ -1,12 +1,12 @@
 """The chunks of lazy arrays: whole series for the kernels, and the same chunks for all variables of a result."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import xarray as xr
-
-T = TypeVar("T", xr.DataArray, xr.Dataset)
+lazy from dask import config
+lazy from dask.utils import parse_bytes
 
 CHUNK_BYTES = 2**25
 
@@ -26,9 +26,6 @@ def with_whole_series(variable: Any, core: Sequence[Hashable], settled: Mapping[
 
     Dimensions that are `settled` get chunks of that length.
     """
-    from dask import config
-    from dask.utils import parse_bytes
-
     # A worker holds several copies of a chunk while it is exchanged. Very many chunks cost more than that, though.
     limit = min(parse_bytes(config.get("array.chunk-size")), max(CHUNK_BYTES, variable.nbytes // 1000))
     asked = tuple(-1 if dim in core else (settled or {}).get(dim, "auto") for dim in variable.dims)
@@ -51,7 +48,7 @@ def all_with_whole_series(
     return arrays
 
 
-def with_chunks_of(result: T, computed: Iterable[xr.Variable]) -> T:
+def with_chunks_of[T: (xr.DataArray, xr.Dataset)](result: T, computed: Iterable[xr.Variable]) -> T:
     """The result with its other lazy variables and coordinates cut like the `computed` ones, as xarray demands."""
     chunks = {dim: sizes for variable in computed for dim, sizes in variable.chunksizes.items()}
     variables = result.variables if isinstance(result, xr.Dataset) else result.coords.variables

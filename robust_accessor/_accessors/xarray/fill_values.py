@@ -17,7 +17,7 @@ def _numbers(attribute: Any) -> list[Any]:
     for entry in np.ravel(attribute):
         try:
             numbers.append(entry if isinstance(entry, np.number) else np.float64(entry))
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             continue  # text such as "none" marks no number
     return [number for number in numbers if not np.isnan(number)]
 

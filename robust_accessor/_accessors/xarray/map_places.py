@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
+lazy from cartopy.crs import PlateCarree
+lazy from pyproj import CRS, Transformer
 
 from ..._maps.places import Places
 from ..._settings.checks import listing
@@ -50,8 +52,6 @@ def _own_axes(field: xr.DataArray, dims: Sequence[Hashable]) -> tuple[xr.DataArr
 
 def _grid_mapping(field: xr.DataArray) -> Any:
     """The coordinate system as pyproj reads it, or None. Saved results may have the variable without the reference."""
-    from pyproj import CRS
-
     named = str(field.attrs.get("grid_mapping") or field.encoding.get("grid_mapping")).split(":")[0]
     for name in [named] if named in field.coords else field.coords:
         if {"grid_mapping_name", "crs_wkt", "spatial_ref"} & field[name].attrs.keys():
@@ -60,8 +60,6 @@ def _grid_mapping(field: xr.DataArray) -> Any:
 
 
 def _unprojected(x: xr.DataArray, y: xr.DataArray, crs: Any) -> Places:
-    from pyproj import Transformer
-
     x, y = xr.broadcast(x.reset_coords(drop=True), y.reset_coords(drop=True))
     numbers = [each.to_numpy().astype(float) for each in (x, y)]
     metres = METRES.get(str(x.attrs.get("units")))
@@ -84,8 +82,6 @@ def find_places(
 ) -> Places:
     """`x`, `y` and `transform` are the caller's choices, if any."""
     if transform is not None and is_projected:
-        from cartopy.crs import PlateCarree
-
         transform = None if transform == PlateCarree() else transform
     if x is None and y is None and transform is None:
         lon, lat = _find(field, dims, is_longitude), _find(field, dims, is_latitude)

@@ -9,6 +9,8 @@ from ..._maps.quantities import added_layer, find_quantity, title_and_label
 from ..._settings.checks import choice, number
 from .map_places import find_places
 from .values import unwrapped
+lazy from ..._drawing.style import literal
+lazy from ..._maps.maps import Facets, Marking, is_projected, plot_maps
 
 
 class MapPlot:
@@ -75,9 +77,6 @@ class MapPlot:
         >>> cube.robust.trend().robust.plot(marks=None).get_title()
         'Trend of rain'
         """
-        from ..._drawing.style import literal
-        from ..._maps.maps import Facets, Marking, is_projected, plot_maps
-
         # As in xarray, None stands for the default.
         options = {name: value for name, value in options.items() if value is not None}
         if "subplot_kws" in options:

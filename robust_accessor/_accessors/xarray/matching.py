@@ -64,7 +64,7 @@ def in_groups_of(first: Groups | None, own: Groups | None, other: Gridded) -> Gr
         assert first.again is not None
         try:
             own = first.again(other)
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             raise ValueError(
                 "the second sample lacks the keys of the groups; pass its own groups, other.robust.groupby(...)"
             ) from None

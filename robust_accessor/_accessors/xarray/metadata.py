@@ -157,7 +157,8 @@ def describe_terms(fit: xr.Dataset, prefix: str, response: xr.DataArray, predict
         if len(set(units)) == 1:
             variable.attrs["units"] = units[0]
         else:
-            variable.attrs["comment"] = "units by term: " + "; ".join(map("{}: {}".format, fit["term"].values, units))
+            by_term = map("{}: {}".format, fit["term"].values, units, strict=True)
+            variable.attrs["comment"] = "units by term: " + "; ".join(by_term)
     if len(set(units)) == 1 and TEMPERATURE.search(units[0]):
         fit.variables[f"{prefix}bse"].attrs["units_metadata"] = "temperature: difference"
         # The intercept is a temperature, and the other coefficients are differences.

@@ -29,7 +29,7 @@ class Groups:
     keys: tuple[Hashable, ...]
     intact: tuple[Hashable, ...] = ()  # a dimension whose entries are the groups, so that its coordinates still hold
     are_bins: bool = False  # whether the groups follow one another in time
-    again: "Callable[[Gridded], Groups] | None" = None  # divides another object in the same way
+    again: Callable[[Gridded], Groups] | None = None  # divides another object in the same way
     min_count: int = 1
 
     @property
@@ -46,7 +46,7 @@ class Groups:
         groups = Segments.of_codes(self.codes.set_dims(dict(sizes)).to_numpy().ravel(), self.count)
         return replace(groups, min_count=self.min_count)
 
-    def needing(self, min_count: int) -> "Groups":
+    def needing(self, min_count: int) -> Groups:
         """The same groups, which give NaN with fewer values than this."""
         return replace(self, min_count=whole_number("min_count", min_count, 0))
 
@@ -96,7 +96,7 @@ def coordinate(obj: Gridded, key: Any, role: str) -> xr.DataArray:
     try:
         if isinstance(key, str) or key in obj.coords:
             return obj[key]
-    except (KeyError, AttributeError):
+    except KeyError, AttributeError:
         pass
     names = [*obj.coords, *(obj.data_vars if isinstance(obj, xr.Dataset) else ())]
     raise KeyError(f"unknown {role} {key!r}; choose from {listing(names)}")
@@ -140,7 +140,7 @@ def _encode(key: xr.DataArray, grouper: Any) -> tuple[xr.Variable, Hashable, xr.
     codes = np.full(key.size, -1)
     codes[order] = encoded.codes.to_numpy()
     name = encoded.unique_coord.dims[0]
-    return (xr.Variable(key.dims, codes.reshape(key.shape)), name, xr.Variable(name, encoded.full_index, key.attrs))
+    return (xr.Variable(key.dims, codes.reshape(key.shape)), name, xr.Variable([name], encoded.full_index, key.attrs))
 
 
 def group(obj: Gridded, by: Any, groupers: Mapping[str, Any]) -> Groups:

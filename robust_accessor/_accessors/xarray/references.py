@@ -1,13 +1,11 @@
 """CF attributes that name other variables. In a result, each finds its variable or is taken away."""
 
 from collections.abc import Collection, Hashable, Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 import xarray as xr
 
 from .geography import is_latitude, is_longitude
-
-T = TypeVar("T", xr.DataArray, xr.Dataset)
 
 CELL_BOUNDS = ("bounds", "climatology")
 REFERENCES = frozenset(
@@ -71,7 +69,7 @@ def _positions(dataset: xr.Dataset, result: xr.Dataset, replaced: Collection[Has
     }
 
 
-def with_references(
+def with_references[T: (xr.DataArray, xr.Dataset)](
     result: T, source: xr.DataArray | xr.Dataset, replaced: Collection[Hashable] = (), spared: Collection[str] = ()
 ) -> T:
     """The result with the variables that it refers to, as coordinates; or without the reference if there are none.

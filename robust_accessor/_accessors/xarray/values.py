@@ -82,7 +82,7 @@ def _as_quantity(result: xr.Variable, template: str, source: Any, *, is_differen
     if template != "{}":
         try:
             per = quantity(1.0, template.removeprefix("{} ").removesuffix("-1"))
-        except (AttributeError, TypeError, ValueError):  # the axis has a unit that pint cannot read
+        except AttributeError, TypeError, ValueError:  # the axis has a unit that pint cannot read
             return result
         one = one / per
     attrs = {name: value for name, value in result.attrs.items() if name != "units"}

@@ -162,7 +162,7 @@ class ArrayView:
         is_shared = list(array.dims) == self._core and array.ndim == 1 and not is_lazy(array)
         return array.to_numpy().astype(float) if is_shared else array
 
-    def second_sample(self, other: Any, groups: Groups | None) -> "ArrayView":
+    def second_sample(self, other: Any, groups: Groups | None) -> ArrayView:
         """The view of an xarray object along the same dimensions, with a variable for each of these."""
         if absent := [dim for dim in self._core if dim not in other.dims]:
             raise ValueError(f"the second sample lacks the dimension {absent[0]!r}; it has {listing(other.dims)}")

@@ -5,7 +5,7 @@ scale. `rule` is whatever else that way needs to know.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,8 +19,7 @@ from ..._summaries.kernels.weighted import weighted_median
 from .losses import LossCode, fill_weights
 from .problem import Problem, fill_residuals, median_size, residual_mad
 
-Rule = TypeVar("Rule")
-Weigh = Callable[[Rule, Problem, LossCode, Values, float, Values], float]
+type Weigh[Rule] = Callable[[Rule, Problem, LossCode, Values, float, Values], float]
 
 TOLERANCE = 1e-10  # of a step, in scales
 SETTLING = 0.01  # after a shorter step the weights hardly change, and an older factor leads to the same point
@@ -176,7 +175,7 @@ def least_squares(problem: Problem, weights: Values, coef: Values, residuals: Va
 
 
 @step
-def reweigh(
+def reweigh[Rule](
     weigh: Weigh[Rule], rule: Rule, problem: Problem, loss: LossCode, scale: float, max_iter: int, coef: Values,
     residuals: Values,
 ) -> Iteration:  # fmt: skip

@@ -7,7 +7,7 @@ same for any number of rows, and only some tens of refits see them all.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -50,9 +50,8 @@ class Plan(NamedTuple):
     seed: int
 
 
-Goal = TypeVar("Goal")
-Assess = Callable[[Problem, Goal, Values, Values, Values], float]
-Refit = Callable[[Problem, Goal, Values, Values, Values], None]
+type Assess[Goal] = Callable[[Problem, Goal, Values, Values, Values], float]
+type Refit[Goal] = Callable[[Problem, Goal, Values, Values, Values], None]
 Start = Callable[[Problem, Integers, Table, Integers, Values], None]
 
 
@@ -158,7 +157,7 @@ def _sample(problem: Problem, rows: Integers, size: int, state: np.uint64) -> tu
 
 
 @step
-def concentrate(
+def concentrate[Goal](
     assess: Assess[Goal], refit: Refit[Goal], problem: Problem, goal: Goal, model: Values, steps: int, scratch: Table
 ) -> float:
     """Refit while the objective falls. Long runs creep along a line, so they try longer strides."""
@@ -187,7 +186,7 @@ def concentrate(
 
 
 @macro
-def search(
+def search[Goal](
     start: Start, assess: Assess[Goal], refit: Refit[Goal], problem: Problem, goal: Goal, plan: Plan, best: Values
 ) -> float:
     """Improve on the model in `best`, and return its objective."""
@@ -259,7 +258,7 @@ def search(
 
 
 @macro
-def search_coefficients(
+def search_coefficients[Goal](
     assess: Assess[Goal], refit: Refit[Goal], problem: Problem, goal: Goal, effort: Effort, plan: Plan, coef: Values
 ) -> float:
     """`search` for a regression, or only improve it if the effort says so."""
