@@ -29,6 +29,9 @@ class Correction(NamedTuple):
     # zero between repeated values, and for finite-sample factors, which move a scale off the steps of rounded data.
     below: float = 0
     above: float = 0
+    # The logarithm of the low end lies at least so many z / sqrt(n) below the estimate's. On flat data Sn is the
+    # highest of many noisy medians, and every resample repeats that bias.
+    least_drop: float = 0
     by_deviation: bool = False  # whether the ends lie so many standard deviations of the replicates from the estimate
     bound: float = math.inf  # of the summary's size
 
@@ -40,7 +43,7 @@ CORRECTIONS = {
     "mad": Correction(-0.6, shift=1.2),
     "iqr": Correction(-0.35, shift=1.7),
     "qn": Correction(-0.9, shift=0.8, above=4),
-    "sn": Correction(-0.8, shift=1.8, below=1),
+    "sn": Correction(-0.8, shift=1.8, below=1, least_drop=1.1),
     "biweight_scale": Correction(0.2, shift=2.8, above=1),
     "medcouple": Correction(-0.85, by_deviation=True, bound=1),
 }
@@ -91,4 +94,7 @@ class Ends:
             reach = z * _deviations(replicates, estimate)
             return estimate - reach, estimate + reach
         low, high = _percentiles(replicates, (shift - z, shift + z))
-        return low * (1 - correction.below / n), high * (1 + correction.above / n)
+        low, high = low * (1 - correction.below / n), high * (1 + correction.above / n)
+        if correction.least_drop:
+            low = np.minimum(low, estimate * math.exp(-correction.least_drop * critical_value(self.level) / root))
+        return low, high

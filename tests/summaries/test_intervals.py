@@ -135,3 +135,11 @@ def test_mistakes(s):
         s.robust.interval("mad", 0.9999)
     with pytest.raises(ValueError, match="the limit is"):
         pd.Series(np.arange(1e5)).robust.interval("qn", resamples=10**6)
+
+
+@pytest.mark.parametrize("n", [200, 1000])
+def test_the_interval_of_sn_holds_on_flat_data(n):
+    samples = pd.DataFrame(np.random.default_rng(n).random((n, 200)))
+    found = samples.robust.interval("sn", resamples=100)
+    truth = 1.1926 / 4  # half of the points lie within 1/4 of any point in the middle half
+    assert ((found["low"] <= truth) & (truth <= found["high"])).mean() >= 0.9
