@@ -26,7 +26,7 @@ def _step_numbers(labels: pd.Index) -> Array:
         return times * 0
     step = np.quantile(np.diff(distinct), 0.25, method="lower")
     if stamps.kind == "dates" and step >= SHORTEST_MONTH:
-        months = stamps.spread(stamps.periods(1)[0])
+        months = stamps.spread(stamps.period_numbers(1))
         strides = np.diff(np.unique(months[stamps.present])).astype(int)
         if len(strides) == len(distinct) - 1:  # months differ in length, so they are counted
             return (months - np.nanmin(months)) / np.gcd.reduce(strides)

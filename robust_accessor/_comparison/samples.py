@@ -69,7 +69,7 @@ def _times(view: View, x: Hashable, serial: Serial) -> Times | None:
     if stamps is not None and len(stamps.labels):
         times.places[stamps.present] = stamps.labels if stamps.kind == "numbers" else stamps.seconds_since(np.array(0))
         if stamps.has_months:
-            times.months[stamps.present] = stamps.periods(1)[0] % 12
+            times.months[stamps.present] = stamps.period_numbers(1) % 12
     return times
 
 

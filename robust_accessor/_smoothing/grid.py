@@ -76,7 +76,7 @@ class Clock:
 
     @cached_property
     def _months(self) -> Array:
-        return self.stamps.spread(self.stamps.periods(1)[0])
+        return self.stamps.spread(self.stamps.period_numbers(1))
 
     @cached_property
     def _days(self) -> Array:

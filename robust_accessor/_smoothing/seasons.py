@@ -29,6 +29,11 @@ class Seasons(NamedTuple):
     name: str
 
 
+def _count_in_segments(flags: Array, segments: Segments) -> Array:
+    flagged = np.flatnonzero(flags)
+    return np.searchsorted(flagged, segments.stops) - np.searchsorted(flagged, segments.starts)
+
+
 def _usual_cycles(clock: Clock, segments: Segments, groups: Array) -> Array:
     """For each sorted segment, the place in ANNUAL of the cycle that suits most of its spacings; else NO_CYCLE."""
     if not clock.stamps.has_months:
@@ -36,10 +41,10 @@ def _usual_cycles(clock: Clock, segments: Segments, groups: Array) -> Array:
     times = clock.times
     if segments.order is not None:
         times, groups = times[segments.order], groups[segments.order]
-    days = np.diff(times) / DAY
-    counts = (days > 0) & (groups[1:] == groups[:-1])
+    spacings = np.diff(times)
+    counts = (spacings > 0) & (groups[1:] == groups[:-1])
     total, close, within_year = (
-        np.bincount(groups[1:], counts & (days < longest), len(segments) + 1)[:-1]
+        _count_in_segments(counts & (spacings < longest * DAY), segments)
         for longest in (np.inf, LONGEST_FOR_DAYS, LONGEST_FOR_MONTHS)
     )
     by_month = np.where(2 * within_year >= total, ANNUAL.index("month"), NO_CYCLE)
@@ -53,7 +58,7 @@ def _calendar_phases(stamps: Stamps, name: str) -> Array:
         seconds, count = SHORT_CYCLES[name]
         return stamps.spread(stamps.clock_periods(seconds) % count)
     months = 1 if name == "month" else 3
-    return stamps.spread(stamps.periods(months)[0] % (12 // months))
+    return stamps.spread(stamps.period_numbers(months) % (12 // months))
 
 
 def _is_calendar(stamps: Stamps, key: Any) -> bool:

@@ -178,8 +178,17 @@ class Stamps:
             index, share = np.divmod(12 * (years - (np.floor(years.min()) - 1)) + MONTH_SLACK, months)
             return index, share / months
         starts = self.month_starts(months)
-        index = np.searchsorted(starts, self._whole_seconds[0], side="right") - 1
+        index = self._period_among(starts)
         return index, self.seconds_since(starts[index]) / np.diff(starts)[index]
+
+    def period_numbers(self, months: int) -> Array:
+        """The numbers of `periods` alone, which take half the time."""
+        if self.counts_years or not len(self.labels):
+            return self.periods(months)[0]
+        return self._period_among(self.month_starts(months))
+
+    def _period_among(self, starts: Array) -> Array:
+        return np.searchsorted(starts, self._whole_seconds[0], side="right") - 1
 
     def clock_periods(self, seconds: int) -> Array:
         """The number of each stamp's day or hour, on the local clock."""

@@ -36,6 +36,13 @@ def test_months_lose_the_median_of_their_base(base, monthly):
     assert_allclose(by_years.robust.anomalies(base=slice(1992, 1996)), expected)
 
 
+@pytest.mark.parametrize("years", [1, 2, 17, 160, 161])
+def test_short_and_long_records_lose_exact_medians(years, rng):
+    time = pd.date_range("1800", periods=12 * years, freq="MS")
+    s = pd.Series(1e9 + rng.standard_cauchy(len(time)).round(2), time)
+    assert_array_equal(s.robust.anomalies(), less_medians(s, time.month))
+
+
 def test_other_seasons(monthly, rng):
     assert_allclose(monthly.robust.anomalies("quarter"), less_medians(monthly, monthly.index.quarter))
     assert_allclose(monthly.robust.anomalies(None), monthly - monthly.median())

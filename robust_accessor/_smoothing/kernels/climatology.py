@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._numerics.arrays import Integers, Table, Values, unsigned
+from ..._numerics.arrays import Integers, Order, Table, Values, unsigned
 from ..._numerics.compiling import kernel, lean, step
 from ..._numerics.records import unpack
-from ..._numerics.selection import extremes, median
+from ..._numerics.selection import extremes, median, sorted_median
+from ..._numerics.sorting import SHORT, sort_short, sort_space
 from ..._numerics.sums import add_up
 from .local_line import tricube
 
@@ -99,6 +100,15 @@ def _annual_curve(values: Values, offsets: Values, edges: Integers, knots: Value
         knots[knot] = low if height < low else high if height > high else height
 
 
+@lean
+def _level(values: Values, ordered: Values, space: Order) -> float:
+    """The median. The few years of a usual record are sorted faster than their middle is selected."""
+    if len(values) > SHORT:
+        return median(values)
+    sort_short(values, ordered, space, space[SHORT:])
+    return sorted_median(ordered[: len(values)])
+
+
 @kernel
 def climatology(data: Table, options: Values, typical: Values, _: Values) -> None:
     """For each row, the median of the base values of its season, or a smooth curve of such medians through the year.
@@ -114,20 +124,26 @@ def climatology(data: Table, options: Values, typical: Values, _: Values) -> Non
         is_used = in_base[row] == 1 and not np.isnan(values[row] + phases[row])
         bins[row] = int(phases[row] * width) if is_used else -1
     rows, edges = _by_bin(bins, seasons * width)
-    arranged, offsets = np.empty(len(rows)), np.empty(len(rows))
+    arranged, offsets = np.empty(len(rows)), np.empty(len(rows) if by_day else 0)
     for i in range(len(rows)):
-        row = rows[i]
-        arranged[i], offsets[i] = values[unsigned(row)], phases[unsigned(row)] * width - bins[unsigned(row)]
+        arranged[i] = values[unsigned(rows[i])]
+    for i in range(len(offsets)):
+        offsets[i] = phases[unsigned(rows[i])] * width - bins[unsigned(rows[i])]
     knots = np.full((seasons, width + 1), np.nan)
+    ordered, space = np.empty(SHORT), np.empty(SHORT + sort_space(SHORT), np.uint32)
     for season in range(seasons):
         start, stop = edges[season * width], edges[(season + 1) * width]
         if stop > start and by_day:
             _annual_curve(arranged, offsets, edges[season * width :], knots[season])
         elif stop > start:
-            knots[season, 0] = knots[season, 1] = median(arranged[start:stop])
+            knots[season, 0] = _level(arranged[start:stop], ordered, space)
     for row in range(n):
-        if not np.isnan(phases[row]):
-            season = int(phases[row])
+        if np.isnan(phases[row]):
+            continue
+        season = int(phases[row])
+        if by_day:
             place = (phases[row] - season) * width
             knot = int(place)
             typical[row] = knots[season, knot] + (place - knot) * (knots[season, knot + 1] - knots[season, knot])
+        else:
+            typical[row] = knots[unsigned(season), 0]
