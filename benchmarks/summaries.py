@@ -71,7 +71,7 @@ def sigma_clip(rng, shape):
 
 
 def hampel(rng):
-    from hampel_filter import hampel
+    from hampel_filter.hampel_filter import hampel
 
     s = pd.Series(draw(rng, 10**6))
 

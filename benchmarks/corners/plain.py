@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 from astropy import stats as astro
-from hampel_filter import hampel
+from hampel_filter.hampel_filter import hampel
 from scipy import stats
 from skyborn.calc import mann_kendall_multidim
 from statsmodels.robust import norms, scale
