@@ -72,6 +72,19 @@ def bits_below(keys: Address, start: int, bound: float) -> np.uint64:
 
 
 @plain_twin
+def mark_falls(keys: Address, end: int, bounds: Address, words: Address, first: int) -> int:
+    """Compare the last WIDTH of `end` points, at least two, with all before them. Return the number of falls.
+
+    Point j has the float32 keys[WIDTH + j], and falls from point i < j if that is below bounds[i]. Bit k of the uint32
+    words[first + end - 2 - i] says whether point end - WIDTH + k does.
+    """
+    earlier, later = np.arange(end - 2, -1, -1)[:, None], np.arange(end - WIDTH, end)
+    falls = (keys[WIDTH + later] < bounds[earlier]) & (earlier < later)
+    words[first : first + end - 1] = np.packbits(falls, bitorder="little").view(np.uint32)
+    return int(falls.sum())
+
+
+@plain_twin
 def count_smaller(keys: Address, start: int, n: int, counts: Address) -> None:
     """Set the uint32 counts[start + k] to the number of float32 keys[:n] below keys[start + k], for k < COUNT_WIDTH."""
     singles = keys.view(np.float32)

@@ -6,6 +6,7 @@ The twins in `machine`, `elementary` and `records` say what each one computes.
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -13,6 +14,7 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic
 
 from .machine import COUNT_WIDTH, WIDTH
@@ -20,6 +22,8 @@ from .records import field_types
 
 exp, expm1, log, log1p, log2, log10 = np.exp, np.expm1, np.log, np.log1p, np.log2, np.log10
 sin, cos, sinh, tanh, hypot, erfc = np.sin, np.cos, np.sinh, np.tanh, np.hypot, math.erfc
+
+HAS_BIT_MASKS = "+avx512f" in get_host_cpu_features()  # chooses between two ways to the same bits
 
 _NUMBERS = {float: types.float64, int: types.int64, bool: types.boolean}
 _INDEX, _LANE, _SINGLE, _DOUBLE = ir.IntType(64), ir.IntType(32), ir.FloatType(), ir.DoubleType()
@@ -105,14 +109,65 @@ def _loop(builder: Any, stop: Any, stride: int) -> Iterator[Any]:
     builder.position_at_end(after)
 
 
+def _word_below(builder: Any, block: Any, bound: Any) -> Any:
+    """A bit for each of WIDTH keys."""
+    return builder.bitcast(builder.fcmp_ordered("<", block, _broadcast(builder, bound, WIDTH)), ir.IntType(WIDTH))
+
+
+def _alternate(builder: Any, even: Any, odd: Any, bits: int) -> Any:
+    """Cut two vectors of WIDTH bytes into items of so many bits, and take the items from each in turn."""
+    size = 8 * WIDTH // bits
+    items = [builder.bitcast(each, ir.VectorType(ir.IntType(bits), size)) for each in (even, odd)]
+    return builder.shuffle_vector(*items, ir.VectorType(_LANE, size)([k + size * (k % 2) for k in range(size)]))
+
+
+def _comparer(builder: Any, block: Any) -> Callable[[Any], Any]:
+    """`_word_below` for one block of float32 keys and many bounds.
+
+    Without bit masks, a processor must squeeze each answer into a byte, and putting those bytes in order takes half
+    the time. So the keys are dealt into four hands once, and their answers then fall into place.
+    """
+    if HAS_BIT_MASKS:
+        return partial(_word_below, builder, block)
+    lanes = ir.VectorType(_LANE, WIDTH // 4)
+    hands = [builder.shuffle_vector(block, block, lanes(list(range(first, WIDTH, 4)))) for first in range(4)]
+
+    def compare(bound: Any) -> Any:
+        bounds = _broadcast(builder, bound, lanes.count)
+        a, b, c, d = (builder.sext(builder.fcmp_ordered("<", hand, bounds), lanes) for hand in hands)
+        answers = _alternate(builder, _alternate(builder, a, c, 16), _alternate(builder, b, d, 16), 8)
+        return builder.bitcast(builder.icmp_signed("<", answers, answers.type(None)), ir.IntType(WIDTH))
+
+    return compare
+
+
 @intrinsic
 def bits_below(typing_context: Any, keys: Any, start: Any, bound: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         block = _load(builder, arguments[0], arguments[1], arguments[2].type, WIDTH)
-        below = builder.fcmp_ordered("<", block, _broadcast(builder, arguments[2], WIDTH))
-        return builder.zext(builder.bitcast(below, ir.IntType(WIDTH)), _INDEX)
+        return builder.zext(_word_below(builder, block, arguments[2]), _INDEX)
 
     return types.uint64(types.uintp, types.int64, bound), generate
+
+
+@intrinsic
+def mark_falls(typing_context: Any, keys: Any, end: Any, bounds: Any, words: Any, first: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        keys, end, bounds, words, first = arguments
+        compare = _comparer(builder, _load(builder, keys, end, _SINGLE, WIDTH))
+        last, size, before = builder.sub(end, _INDEX(2)), builder.sub(end, _INDEX(1)), builder.block
+        with _loop(builder, size, 1) as index:
+            later, so_far = builder.phi(_LANE), builder.phi(_INDEX)  # the first has a bit for each later point
+            word = builder.and_(compare(_load(builder, bounds, builder.sub(last, index), _SINGLE)), later)
+            builder.store(word, _pointer(builder, words, builder.add(first, index), _LANE))
+            total = builder.add(so_far, builder.zext(builder.ctpop(word), _INDEX))
+            later.add_incoming(_LANE(-(1 << (WIDTH - 1))), before)
+            later.add_incoming(builder.ashr(later, _LANE(1)), builder.block)
+            so_far.add_incoming(_INDEX(0), before)
+            so_far.add_incoming(total, builder.block)
+        return total
+
+    return types.int64(types.uintp, types.int64, types.uintp, types.uintp, types.int64), generate
 
 
 @intrinsic

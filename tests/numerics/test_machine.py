@@ -51,6 +51,21 @@ def test_bits(rng):
     assert_same("lambda keys, start: bits_below(address(keys), start, keys[0])", [(keys, k) for k in range(68)])
 
 
+@pytest.mark.parametrize("has_bit_masks", [False, True])
+def test_falls_are_marked_alike_on_any_processor(has_bit_masks, rng, monkeypatch):
+    monkeypatch.setattr(machine_code, "HAS_BIT_MASKS", has_bit_masks)
+    width = machine.WIDTH
+    keys, bounds = rng.choice([*rng.normal(size=20), np.nan, np.inf], (2, width + 70)).astype("f4")
+    for mark in both("lambda keys, end, bounds, out: mark_falls(address(keys), end, address(bounds), address(out), 3)"):
+        for end in (2, 31, 32, 33, 70):
+            falls = [(i, j) for j in range(end - width, end) for i in range(j) if keys[width + j] < bounds[i]]
+            expected, words = np.zeros((2, 80), np.uint32)
+            for i, j in falls:
+                expected[3 + end - 2 - i] |= 1 << (j - end + width)
+            assert mark(keys, end, bounds, words) == len(falls)
+            np.testing.assert_array_equal(words, expected)
+
+
 def test_instructions_that_write(rng):
     keys, ordered = rng.integers(0, 30, 64).astype("f4"), np.sort(rng.integers(0, 9, 21)).astype(float)
     held = np.concatenate([[-np.inf], ordered, np.full(9, np.inf)])

@@ -11,14 +11,13 @@ from numpy.typing import NDArray
 
 from ..._numerics.arrays import Integers, Order, Values, integer, unsigned
 from ..._numerics.compiling import inline, lean, macro
-from ..._numerics.machine import WIDTH, address, bits_below, count_bits, fma, lowest_bit
+from ..._numerics.machine import WIDTH, address, fma, lowest_bit, mark_falls
 from ..._numerics.scratch import take
 from .pairs import Points, pair_slope
 
 LONGEST = 400  # the longest season for which this beats sorting
 STRICT, LENIENT = 0, 1
 KEY_LIMIT = np.float32(1e37)
-ONLY_LAST = -(1 << (WIDTH - 1))
 
 
 class Screens(NamedTuple):
@@ -78,11 +77,8 @@ def _mark(
             keys[unsigned(WIDTH + i)] = min(max(key, -KEY_LIMIT), KEY_LIMIT)
             bounds[i] = keys[unsigned(WIDTH + i)] + (abs(keys[unsigned(WIDTH + i)]) * share + floor)
         for end in range(n, 1, -WIDTH):
-            later = ONLY_LAST  # which of the WIDTH points before `end` come after point i
-            for i in range(end - 2, -1, -1):
-                bits = bits_below(address(keys), end, bounds[unsigned(i)]) & unsigned(integer(later))
-                marks[unsigned(word)] = bits
-                marked, word, later = marked + count_bits(bits), word + 1, later >> 1
+            marked += mark_falls(address(keys), end, address(bounds), address(marks), word)
+            word += end - 1
     return marked
 
 
