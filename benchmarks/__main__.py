@@ -7,6 +7,7 @@ The seed draws the sizes and the distributions. Tune on some seeds, and report o
 
 import argparse
 import re
+import sys
 import warnings
 
 import numpy as np
@@ -22,6 +23,7 @@ parser.add_argument("--seed", type=int, default=0)
 asked = parser.parse_args()
 warnings.simplefilter("ignore")  # the peers warn of gaps and of slow convergence
 compile_at_once()
+failures = []
 
 print("| Work | Peer | Ours, ms | Peer, ms | Ratio | Target | Peak MB |\n|---|---|--:|--:|--:|--:|--:|")
 for row in (row for subject in SUBJECTS for row in subject.ROWS):
@@ -34,9 +36,16 @@ for row in (row for subject in SUBJECTS for row in subject.ROWS):
         print(f"| {row.work} | skipped: {error.name} is missing | | | | | |")
         continue
     ours, seconds = best_time(race.ours)
-    race.check(ours, theirs)
+    work = row.work
+    try:
+        race.check(ours, theirs)
+    except AssertionError as error:  # the other rows still run
+        failures.append(f"{row.work}: {error}")
+        work += " (check failed)"
     peer_seconds /= race.peer_share
     ratio = peer_seconds / seconds
-    cells = [row.work, row.peer, f"{seconds * 1e3:,.2f}", f"{peer_seconds * 1e3:,.2f}", f"{ratio:.1f}"]
+    cells = [work, row.peer, f"{seconds * 1e3:,.2f}", f"{peer_seconds * 1e3:,.2f}", f"{ratio:.1f}"]
     cells += [f"{row.target:g}{'' if ratio >= row.target else ', missed'}", f"{peak_megabytes(race.ours):.0f}"]
     print(f"| {' | '.join(cells)} |", flush=True)
+if failures:
+    sys.exit("\n".join(failures))
