@@ -7,7 +7,7 @@ from .._fitting.design import Dependence, Design
 from .._fitting.own_terms import fit_own_terms
 from .estimators import Estimator, estimate
 from .linear import LinearFit
-from .methods import Quantile
+from .methods import MEstimate, Quantile
 from .quantile_fit import QuantileFit
 from .trouble import (
     report_few_clusters,
@@ -26,7 +26,9 @@ EAGER = 20_000  # rows beyond which even errors that have a formula wait for the
 def fit_design(design: Design, estimator: Estimator) -> LinearFit:
     p, n = len(design.terms), require_rows(design)
     estimator.suited_to(p, design.intercept, n, Dependence(), None)  # the checks that need the number of rows
-    if n is not None and n > EAGER:
+    # Groups are fitted a second time for late errors. That pays for M-estimates, whose errors may need resamples.
+    can_wait = n is not None or isinstance(estimator.method, MEstimate)
+    if can_wait and design.used.sum() > EAGER:
         estimator = replace(estimator, defers_errors=True)
     estimates = fit_own_terms(design, partial(estimate, estimator, not estimator.defers_errors, 0.95, None))
     report_trouble(design, estimates, estimator.name)

@@ -44,6 +44,13 @@ def test_a_held_fit_has_one_error_in_any_order_and_in_a_group(method, rng):
             assert getattr(rows[::-1].robust, method)("y", "x").bse.tolist() == close(fit.bse.tolist(), 1e-5)
 
 
+def test_errors_that_wait_for_their_first_use_are_those_of_each_group(rng):
+    table = sizes(rng, 60, 400)
+    late = table.robust.groupby("run").huber("y", "x").bse
+    early = table[table["run"] < 3].robust.groupby("run").huber("y", "x").bse
+    assert late[:3].to_numpy().ravel().tolist() == close(early.to_numpy().ravel().tolist())
+
+
 def test_one_wrong_predictor_gives_no_sure_slope_of_zero(rng):
     table = pd.DataFrame({"x": rng.normal(size=50)}).assign(y=lambda rows: 2 * rows["x"] + rng.normal(size=50))
     table.loc[0, "x"] = -9999

@@ -20,7 +20,7 @@ from .m_errors import residuals_in_scales
 from .state import open_fit, outcome_of
 
 SKEWED = 6.0  # the kurtosis about its median from which a predictor has far-out values; a normal one has 3
-OUTERMOST, WIDE_ROWS, WIDE = 6, 2, 1.8  # the scatter is wide if, of so many rows, so many are so many scales off
+OUTERMOST, WIDE_ROWS, WIDE = 6, 3, 1.8  # the scatter is wide if, of so many rows, so many are so many scales off
 DOMINANT = 0.8  # one row's share of a predictor's sum of squares, from which its residual says nothing
 # A given row is missing from 37% of resamples, so this quantile of the replicates' distances lies among those. It
 # ignores the fifth that outliers may have captured.
