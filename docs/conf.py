@@ -1,7 +1,11 @@
 """Sphinx's settings. The guides are notebooks, which run when the manual is built."""
 
 import os
+import secrets
+import tempfile
 from pathlib import Path
+
+import jupyter_client
 
 import robust_accessor
 
@@ -28,3 +32,15 @@ nb_execution_in_temp = True
 nb_execution_timeout = 600  # seconds for one cell, which may have to compile
 nb_merge_streams = True
 os.environ["PYTHONSTARTUP"] = str(Path(__file__).with_name("page_setup.py"))
+
+
+class LocalKernelManager(jupyter_client.AsyncKernelManager):
+    """Uses Unix sockets. A TCP port may be taken before the kernel binds it, and the build then hangs."""
+
+    def __init__(self, **options: object) -> None:
+        sockets = Path(tempfile.gettempdir(), f"kernel-{secrets.token_hex(8)}")
+        super().__init__(transport="ipc", ip=str(sockets), **options)
+
+
+if os.name == "posix":
+    jupyter_client.AsyncKernelManager = LocalKernelManager  # myst-nb has no setting for it
